@@ -1,0 +1,1 @@
+//! Publishes a collector to tenured.

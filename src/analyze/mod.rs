@@ -1,0 +1,1 @@
+//! Reports on a GC log that has already been written.

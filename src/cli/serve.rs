@@ -1,0 +1,88 @@
+//! `tenured` with no command: the daemon.
+
+use std::time::{Duration, Instant};
+
+use anyhow::Context;
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use sd_notify::NotifyState;
+use tokio::signal::unix::{SignalKind, signal};
+use tracing::{debug, info, warn};
+
+use crate::collector::Collector;
+use crate::config::Config;
+use crate::export::Exporter;
+use crate::http::Server;
+use crate::source::Finder;
+use crate::source::area::AreaFinder;
+use crate::source::jvm::JvmFinder;
+
+const WATCHDOG_INTERVAL: Duration = Duration::from_secs(3);
+
+/// Serves until SIGTERM or SIGINT. `companion` is started once the daemon is sure to run, and
+/// what it returns is dropped at the end.
+pub fn run<T>(
+    config: &Config,
+    companion: impl FnOnce() -> anyhow::Result<T>,
+) -> anyhow::Result<()> {
+    raise_open_file_limit();
+    // One thread serves a host's scrapes with time to spare, and each further one costs memory.
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let outcome = runtime.block_on(async {
+        let shutdown = shutdown_signal()?;
+        let server = Server::bind(&config.web).await?;
+        let finders: Vec<Box<dyn Finder>> = vec![
+            Box::new(AreaFinder::new(config.area.dir.clone())),
+            Box::new(JvmFinder::new(&config.jvm)),
+        ];
+        let collector = Collector::start(&config.collector, &config.policy, finders)
+            .context("cannot start the collector")?;
+        let fleet = collector.fleet();
+        let _companion = companion()?;
+
+        info!(url = server.url()?, version = env!("CARGO_PKG_VERSION"), "serving");
+        notify_systemd(NotifyState::Ready);
+        tokio::select! {
+            served = server.run(fleet, Exporter::new(&config.metrics), shutdown) => served,
+            () = collector.run(watchdog()) => unreachable!("the collector task never ends"),
+        }
+    });
+    runtime.shutdown_background();
+    outcome
+}
+
+fn shutdown_signal() -> anyhow::Result<impl Future<Output = ()>> {
+    let mut terminate = signal(SignalKind::terminate())?;
+    let mut interrupt = signal(SignalKind::interrupt())?;
+    Ok(async move {
+        tokio::select! {
+            _ = terminate.recv() => {}
+            _ = interrupt.recv() => {}
+        }
+        info!("shutting down");
+        notify_systemd(NotifyState::Stopping);
+    })
+}
+
+fn watchdog() -> impl FnMut() {
+    let mut last = Instant::now();
+    move || {
+        if last.elapsed() >= WATCHDOG_INTERVAL {
+            last = Instant::now();
+            notify_systemd(NotifyState::Watchdog);
+        }
+    }
+}
+
+fn notify_systemd(state: NotifyState) {
+    if let Err(error) = sd_notify::notify(false, &[state]) {
+        debug!(%error, "cannot notify systemd");
+    }
+}
+
+/// Each runtime holds a few descriptors, and the usual soft limit is 1,024.
+pub(super) fn raise_open_file_limit() {
+    let limit = getrlimit(Resource::Nofile);
+    if let Err(error) = setrlimit(Resource::Nofile, Rlimit { current: limit.maximum, ..limit }) {
+        warn!(%error, "cannot raise the open-file limit");
+    }
+}

@@ -1,0 +1,10 @@
+//! `tenured top`.
+
+use crate::config::Config;
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub fn run(_args: &Args, _config: &Config) -> anyhow::Result<()> {
+    anyhow::bail!("not built yet")
+}

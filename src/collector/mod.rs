@@ -1,0 +1,198 @@
+//! Drives the sources and owns the state.
+//!
+//! Reads happen on the scheduler's thread, because they can block. The collector task watches over
+//! that thread from the async runtime, and so keeps going whatever a runtime does.
+
+mod announce;
+mod scan;
+mod scheduler;
+mod seats;
+#[cfg(test)]
+mod tests;
+mod watch;
+
+use std::collections::BTreeSet;
+use std::io;
+use std::num::NonZeroUsize;
+use std::sync::Arc;
+use std::time::Duration;
+
+use tracing::warn;
+
+use crate::export::OWN;
+use crate::fleet::{Fleet, RuntimeId};
+use crate::policy;
+use crate::problem::{Reason, Severity};
+use crate::source::Finder;
+use scan::Scan;
+use scheduler::{Job, Next, PATIENCE, Scheduler};
+use seats::Seats;
+
+pub static REASONS: &[&Reason] = &[&READ_STALLED, &USER_LIMIT, &HOST_LIMIT, &INTERNAL_ERROR];
+
+static READ_STALLED: Reason = Reason {
+    label: "read_stalled",
+    severity: Severity::Unreadable,
+    meaning: "A read of this runtime has not returned.",
+    fix: "Look for a hung file system under its /tmp or its GC log.",
+};
+static USER_LIMIT: Reason = Reason {
+    label: "user_runtime_limit",
+    severity: Severity::Partial,
+    meaning: "One user has more runtimes than the limit, and the latest are not watched.",
+    fix: "Raise `collector.max_runtimes_per_user`.",
+};
+static HOST_LIMIT: Reason = Reason {
+    label: "host_runtime_limit",
+    severity: Severity::Partial,
+    meaning: "The host has more runtimes than the limit, and the latest are not watched.",
+    fix: "Raise `collector.max_runtimes`.",
+};
+static INTERNAL_ERROR: Reason = Reason {
+    label: "internal_error",
+    severity: Severity::Unreadable,
+    meaning: "The daemon met a bug of its own.",
+    fix: "Report it, with the panic message from the daemon's log.",
+};
+
+/// A read that takes this long is reported. A shorter one may only have been short of CPU.
+const STALL_LIMIT: Duration = Duration::from_secs(2);
+/// How often the collector task wakes while there are no runtimes.
+const IDLE_TICK: Duration = Duration::from_secs(4);
+
+/// The `[collector]` section of the configuration.
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
+    #[serde(with = "humantime_serde")]
+    pub scan_interval: Duration,
+    #[serde(with = "humantime_serde")]
+    pub min_age: Duration,
+    #[serde(with = "humantime_serde")]
+    pub linger: Duration,
+    pub max_runtimes_per_user: NonZeroUsize,
+    pub max_runtimes: NonZeroUsize,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            scan_interval: Duration::from_secs(3),
+            min_age: Duration::from_secs(5),
+            linger: Duration::from_secs(60),
+            max_runtimes_per_user: const { NonZeroUsize::new(2_500).unwrap() },
+            max_runtimes: const { NonZeroUsize::new(10_000).unwrap() },
+        }
+    }
+}
+
+impl Settings {
+    pub fn check(&self) -> anyhow::Result<()> {
+        let (least, most) = (Duration::from_millis(10), Duration::from_secs(24 * 3600));
+        anyhow::ensure!(
+            (least..=most).contains(&self.scan_interval),
+            "`collector.scan_interval`: expected a duration from 10ms to 24h"
+        );
+        anyhow::ensure!(self.min_age <= most, "`collector.min_age`: expected at most 24h");
+        anyhow::ensure!(self.linger <= most, "`collector.linger`: expected at most 24h");
+        Ok(())
+    }
+}
+
+/// What every job shares.
+struct Context {
+    settings: Settings,
+    policy: Arc<policy::Settings>,
+    fleet: Fleet,
+    scheduler: Scheduler,
+    seats: Seats,
+}
+
+/// Collects until it is dropped.
+pub struct Collector {
+    context: Arc<Context>,
+    stalled: BTreeSet<RuntimeId>,
+}
+
+impl Collector {
+    pub fn start(
+        settings: &Settings,
+        policy: &policy::Settings,
+        finders: Vec<Box<dyn Finder>>,
+    ) -> io::Result<Self> {
+        let context = Arc::new(Context {
+            settings: settings.clone(),
+            policy: Arc::new(policy.clone()),
+            fleet: Fleet::default(),
+            scheduler: Scheduler::new(),
+            seats: Seats::new(settings.max_runtimes_per_user.get(), settings.max_runtimes.get()),
+        });
+        for finder in finders {
+            context.scheduler.add(|id| Scan::new(id, Arc::clone(&context), finder));
+        }
+        context.scheduler.add(|_| Readiness { fleet: context.fleet.clone(), scanned: false });
+        context.scheduler.start()?;
+        Ok(Self { context, stalled: BTreeSet::new() })
+    }
+
+    pub fn fleet(&self) -> Fleet {
+        self.context.fleet.clone()
+    }
+
+    /// The collector task. `heartbeat` is called every few seconds for as long as it runs.
+    pub async fn run(mut self, mut heartbeat: impl FnMut()) {
+        loop {
+            self.supervise();
+            heartbeat();
+            let busy = self.context.seats.any_taken() || !self.context.fleet.is_ready();
+            tokio::time::sleep(if busy { PATIENCE } else { IDLE_TICK }).await;
+        }
+    }
+
+    /// Moves on from a read that hangs, and keeps the `read_stalled` problems true.
+    pub fn supervise(&mut self) {
+        let Context { scheduler, fleet, .. } = &*self.context;
+        if let Err(error) = scheduler.relieve() {
+            warn!(%error, "a read hangs, and no thread could be started for the others");
+        }
+        let stalled = BTreeSet::from_iter(scheduler.stuck_for(STALL_LIMIT));
+        for &id in stalled.difference(&self.stalled) {
+            let problem = READ_STALLED.because("a read has not returned for 2 s");
+            let mut known = None;
+            fleet.update(id, |runtime| {
+                runtime.problems.push(problem.clone());
+                runtime.pause_in_progress = None;
+                known = Some((runtime.identity.application.clone(), runtime.identity.pid.clone()));
+            });
+            let (application, pid) = known.as_ref().map(|(a, p)| (a.as_str(), p.as_str())).unzip();
+            OWN.errors.with_label_values(&[READ_STALLED.label]).inc();
+            warn!(application, pid, reason = READ_STALLED.label, fix = problem.fix(), "{problem}");
+        }
+        for &id in self.stalled.difference(&stalled) {
+            fleet.update(id, |runtime| runtime.problems.retain(|it| it.reason != &READ_STALLED));
+        }
+        self.stalled = stalled;
+    }
+}
+
+impl Drop for Collector {
+    fn drop(&mut self) {
+        self.context.scheduler.stop();
+    }
+}
+
+/// Goes through the queue twice: behind the first scans, then behind the first polls they added.
+struct Readiness {
+    fleet: Fleet,
+    scanned: bool,
+}
+
+impl Job for Readiness {
+    fn run(&mut self) -> Next {
+        if !std::mem::replace(&mut self.scanned, true) {
+            return Next::After(Duration::ZERO);
+        }
+        self.fleet.set_ready();
+        Next::Never
+    }
+}

@@ -1,0 +1,133 @@
+//! The collector against sources that a test scripts.
+
+use std::sync::mpsc::{self, Receiver, Sender, TryRecvError};
+use std::time::{Duration, SystemTime};
+
+use tenured_testkit::wait_until;
+
+use super::*;
+use crate::problem::Problem;
+use crate::runtime::Runtime;
+use crate::source::{Identity, Intake, Report, Source, Status};
+
+enum Cue {
+    Hang(Receiver<()>),
+    Panic,
+}
+
+/// Exits when its sender is dropped.
+struct Actor {
+    identity: Option<Identity>,
+    cues: Receiver<Cue>,
+}
+
+impl Source for Actor {
+    fn poll(&mut self, report: &mut Report) -> Status {
+        report.identity = self.identity.take();
+        match self.cues.try_recv() {
+            Ok(Cue::Hang(until)) => _ = until.recv(),
+            Ok(Cue::Panic) => panic!("on cue"),
+            Err(TryRecvError::Empty) => {}
+            Err(TryRecvError::Disconnected) => return Status::Exited,
+        }
+        Status::PollWithin(Duration::from_millis(4))
+    }
+}
+
+struct Cast(Vec<Actor>);
+
+impl Finder for Cast {
+    fn scan(&mut self, intake: &mut dyn Intake) -> Vec<Problem> {
+        self.0.drain(..).for_each(|actor| _ = intake.offer(1000, Box::new(actor)));
+        Vec::new()
+    }
+}
+
+const HOUR: Duration = Duration::from_secs(3600);
+
+/// Starts one runtime for each age, with its index as its pid.
+fn stage<const N: usize>(settings: Settings, ages: [Duration; N]) -> (Collector, [Sender<Cue>; N]) {
+    let mut cast = Vec::new();
+    let cues = ages.map(|age| {
+        let (cue, cues) = mpsc::channel();
+        let (pid, started) = (cast.len().to_string().into(), Some(SystemTime::now() - age));
+        cast.push(Actor { identity: Some(Identity { pid, started, ..Default::default() }), cues });
+        cue
+    });
+    let collector =
+        Collector::start(&settings, &Default::default(), vec![Box::new(Cast(cast))]).unwrap();
+    wait_until("it is ready", || collector.fleet().is_ready().then_some(()));
+    (collector, cues)
+}
+
+fn find(collector: &Collector, pid: &str) -> Option<Arc<Runtime>> {
+    collector.fleet().snapshot().runtimes.into_iter().find(|it| it.identity.pid == pid)
+}
+
+fn has_problem(collector: &Collector, pid: &str, reason: &Reason) -> bool {
+    find(collector, pid).is_some_and(|it| it.problems.iter().any(|it| it.reason == reason))
+}
+
+#[test]
+fn only_a_runtime_past_the_minimum_age_is_exported_or_lingers() {
+    let settings = Settings { min_age: HOUR, linger: HOUR, ..Default::default() };
+    let (collector, cues) = stage(settings, [Duration::ZERO, 2 * HOUR]);
+    assert!(find(&collector, "0").is_none());
+    assert!(find(&collector, "1").is_some_and(|runtime| runtime.exited.is_none()));
+
+    drop(cues);
+    wait_until("the old one has exited", || find(&collector, "1")?.exited);
+    assert!(find(&collector, "0").is_none());
+}
+
+#[test]
+fn an_exited_runtime_goes_after_lingering_and_frees_its_seat() {
+    let settings = Settings { linger: Duration::from_millis(20), ..Default::default() };
+    let (collector, cues) = stage(settings, [HOUR]);
+    assert!(collector.context.seats.any_taken());
+    drop(cues);
+    wait_until("its seat is free", || (!collector.context.seats.any_taken()).then_some(()));
+    assert!(find(&collector, "0").is_none());
+}
+
+#[test]
+fn a_hung_read_is_reported_and_the_others_are_still_read() {
+    let (mut collector, [hung, other]) = stage(Settings::default(), [HOUR, HOUR]);
+    let (release, until) = mpsc::channel();
+    hung.send(Cue::Hang(until)).unwrap();
+    wait_until("the stall is reported", || {
+        collector.supervise();
+        has_problem(&collector, "0", &READ_STALLED).then_some(())
+    });
+
+    drop(other);
+    wait_until("the other's exit is seen", || find(&collector, "1")?.exited);
+
+    drop(release);
+    wait_until("the problem clears", || {
+        collector.supervise();
+        (!has_problem(&collector, "0", &READ_STALLED)).then_some(())
+    });
+}
+
+#[test]
+fn a_panic_costs_one_runtime() {
+    let (collector, [buggy, other]) = stage(Settings::default(), [HOUR, HOUR]);
+    buggy.send(Cue::Panic).unwrap();
+    wait_until("it is reported", || has_problem(&collector, "0", &INTERNAL_ERROR).then_some(()));
+    drop(other);
+    wait_until("the other's exit is seen", || find(&collector, "1")?.exited);
+}
+
+#[test]
+fn a_runtime_past_the_limit_is_a_problem_of_the_host() {
+    let settings = Settings {
+        max_runtimes_per_user: NonZeroUsize::MIN,
+        scan_interval: HOUR,
+        ..Default::default()
+    };
+    let (collector, _cues) = stage(settings, [HOUR, HOUR]);
+    let snapshot = collector.fleet().snapshot();
+    assert_eq!(snapshot.runtimes.len(), 1);
+    assert_eq!(snapshot.problems[0].reason, &USER_LIMIT);
+}

@@ -1,0 +1,121 @@
+//! One runtime's life in the daemon: tracked, exported, lingering after its exit, gone.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use tracing::{debug, info};
+
+use super::announce::Announcer;
+use super::scheduler::{Job, Next};
+use super::seats::Seat;
+use super::{Context, INTERNAL_ERROR};
+use crate::event::Name;
+use crate::export::OWN;
+use crate::fleet::RuntimeId;
+use crate::problem::Problem;
+use crate::runtime::Runtime;
+use crate::source::{Identity, Report, Source, Status};
+
+/// A source that panicked is tried again, seldom, since only it can tell when its runtime exits.
+const RETRY_AFTER_PANIC: Duration = Duration::from_secs(10);
+
+pub struct Watch {
+    id: RuntimeId,
+    context: Arc<Context>,
+    /// `None` once the runtime has exited.
+    source: Option<Box<dyn Source>>,
+    /// `None` until the source has said who the runtime is.
+    member: Option<Member>,
+    _seat: Seat,
+}
+
+struct Member {
+    application: Name,
+    pid: Name,
+    visible_from: Instant,
+    /// Problems wait here until the runtime is exported, so that a short-lived one logs nothing.
+    unannounced: Option<Vec<Problem>>,
+    announcer: Announcer,
+}
+
+impl Watch {
+    pub fn new(id: RuntimeId, context: Arc<Context>, source: Box<dyn Source>, seat: Seat) -> Self {
+        Self { id, context, source: Some(source), member: None, _seat: seat }
+    }
+
+    fn poll(&mut self) -> Status {
+        let Some(source) = &mut self.source else { return Status::Ignored };
+        let mut report = Report::default();
+        let status = source.poll(&mut report);
+        OWN.polls.inc();
+        if status != Status::Ignored {
+            self.publish(report);
+        }
+        status
+    }
+
+    fn publish(&mut self, mut report: Report) {
+        if let Some(identity) = &report.identity {
+            self.identify(identity);
+        }
+        let Some(member) = &mut self.member else { return };
+        if report.problems.is_some() {
+            member.unannounced.clone_from(&report.problems);
+        }
+        if let Some(problems) =
+            member.unannounced.take_if(|_| member.visible_from <= Instant::now())
+        {
+            member.announcer.announce(&problems, Some((&member.application, &member.pid)));
+        }
+        self.context.fleet.update(self.id, |runtime| runtime.absorb(&mut report));
+    }
+
+    fn identify(&mut self, identity: &Identity) {
+        let (application, pid) = (identity.application.clone(), identity.pid.clone());
+        if let Some(member) = &mut self.member {
+            (member.application, member.pid) = (application, pid);
+            return;
+        }
+        debug!(application = application.as_str(), pid = pid.as_str(), "found a runtime");
+        let runtime = Runtime::new(identity.clone(), Arc::clone(&self.context.policy));
+        let too_young_for = self.context.settings.min_age.saturating_sub(runtime.uptime());
+        let visible_from = Instant::now() + too_young_for;
+        self.context.fleet.insert(self.id, runtime, visible_from);
+        let announcer = Announcer::default();
+        self.member = Some(Member { application, pid, visible_from, unannounced: None, announcer });
+    }
+
+    /// Keeps an exported runtime's counters long enough for their last values to be scraped.
+    fn linger(&mut self) -> Next {
+        self.source = None;
+        let now = Instant::now();
+        let Some(member) = self.member.as_ref().filter(|member| member.visible_from <= now) else {
+            return Next::Never;
+        };
+        info!(application = member.application.as_str(), pid = member.pid.as_str(), "exited");
+        self.context.fleet.update(self.id, |runtime| runtime.exited = Some(now));
+        Next::After(self.context.settings.linger)
+    }
+}
+
+impl Job for Watch {
+    fn run(&mut self) -> Next {
+        match catch_unwind(AssertUnwindSafe(|| self.poll())) {
+            Ok(Status::PollWithin(limit)) => Next::Within(limit),
+            Ok(Status::Exited) => self.linger(),
+            Ok(Status::Ignored) => Next::Never,
+            Err(_) => {
+                let problems = Some(vec![INTERNAL_ERROR.because("reading it caused a panic")]);
+                self.publish(Report { problems, ..Report::default() });
+                Next::After(RETRY_AFTER_PANIC)
+            }
+        }
+    }
+}
+
+impl Drop for Watch {
+    fn drop(&mut self) {
+        self.context.fleet.remove(self.id);
+    }
+}

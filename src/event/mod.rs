@@ -1,0 +1,128 @@
+//! What every source says about a runtime. Nothing downstream knows which source said it.
+//!
+//! Times are on the runtime's own clock, counted from its start, and are only ever compared
+//! within one runtime. `None` means unknown, never zero.
+
+mod pause;
+pub mod step;
+
+use std::time::Duration;
+
+pub use pause::{Kind, Pause, Phase, Promoted, Spread, View, WorkItem};
+
+/// A short label that is cheap to clone: a step, a cause, a phase, an application.
+pub type Name = smol_str::SmolStr;
+
+#[derive(Clone, Debug, PartialEq)]
+#[allow(clippy::large_enum_variant, reason = "most events are pauses")]
+pub enum Event {
+    Pause(Pause),
+    /// Pauses that are known only by their number and total time.
+    Unseen {
+        kind: Kind,
+        count: u64,
+        total: Duration,
+    },
+    Concurrent(ConcurrentPhase),
+    RememberedSet(RememberedSet),
+    /// `duration` is given for allocation stalls.
+    Incident {
+        kind: Incident,
+        duration: Option<Duration>,
+    },
+    /// The heap as it is now, between pauses. Sizes left out keep their last value.
+    Heap(Sizes),
+    Tuning(Tuning),
+    Expect(Expectation),
+    /// Events of this view were lost here, so nothing may be measured across this point.
+    Gap(View),
+}
+
+/// Heap sizes in bytes. A heap with one generation reports only `heap_*`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Sizes {
+    pub heap_used: Option<u64>,
+    pub heap_capacity: Option<u64>,
+    pub heap_max: Option<u64>,
+    pub young_used: Option<u64>,
+    pub young_capacity: Option<u64>,
+    pub old_used: Option<u64>,
+    pub old_capacity: Option<u64>,
+    pub old_max: Option<u64>,
+}
+
+/// Collector work that ran beside the program, reported when it ends.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct ConcurrentPhase {
+    /// One of the names in [`step::concurrent`] wherever the work is the same.
+    pub name: Name,
+    pub start: Option<Duration>,
+    pub duration: Duration,
+    /// How many threads did the work.
+    pub workers: Option<u32>,
+    pub before: Sizes,
+    pub after: Sizes,
+}
+
+/// A reading of the remembered sets and of the threads that refine them.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct RememberedSet {
+    /// How to take the counts and times. Sizes are always the present state.
+    pub basis: Basis,
+    pub concurrent_cards: Option<u64>,
+    pub mutator_cards: Option<u64>,
+    pub refinement_buffers: Option<u64>,
+    pub mutator_buffers: Option<u64>,
+    pub coarsenings: Option<u64>,
+    pub refinement_cpu: Option<Duration>,
+    pub sampling_cpu: Option<Duration>,
+    pub size_bytes: Option<u64>,
+    pub occupied_cards: Option<u64>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Basis {
+    /// Since the previous reading.
+    #[default]
+    Period,
+    /// Since the runtime started.
+    RunningTotal,
+}
+
+/// Something that went wrong, or nearly did, in a collector.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Incident {
+    EvacuationFailure,
+    PromotionFailure,
+    ConcurrentModeFailure,
+    ConcurrentModeInterrupted,
+    /// A pause that a humongous allocation set off.
+    HumongousAllocation,
+    AllocationStall,
+}
+
+/// How the runtime is set up, as far as the policy depends on it. Fields left out keep their
+/// last value.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Tuning {
+    pub processors: Option<u32>,
+    pub concurrent_threads: Option<u32>,
+    pub pause_goal: Option<Duration>,
+    /// The collector's own weight, in percent, for a new promotion sample.
+    pub promotion_weight: Option<u32>,
+}
+
+/// Something the source can report. Its counters start at 0 now, because `increase()` cannot see
+/// the step from no series to the first full collection. Repeating one is harmless.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Expectation {
+    Pauses(Kind),
+    Phases(Kind),
+    Step(Kind, Name),
+    Concurrent(Name),
+    Incident(Incident),
+    /// `estimated` where promotion is inferred from old occupancy and can be off.
+    Promotion {
+        estimated: bool,
+    },
+}

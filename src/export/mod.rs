@@ -1,0 +1,145 @@
+//! Turns a snapshot into Prometheus's text format, and the same declarations into the reference.
+
+mod family;
+mod model;
+mod own;
+mod reference;
+mod runtime;
+
+use std::io::Write;
+
+use prometheus::proto::{LabelPair, MetricFamily, MetricType};
+use prometheus::{Encoder, Registry, TextEncoder};
+
+use crate::fleet::Snapshot;
+use crate::metric::{Group, Metric, PREFIX, Shape};
+use crate::runtime::Runtime;
+use crate::source::{area, gclog, hsperf};
+pub use family::{Family, Series};
+pub use own::OWN;
+pub use reference::reference;
+
+pub const CONTENT_TYPE: &str = "text/plain; version=0.0.4; charset=utf-8";
+
+/// The `[metrics]` section of the configuration.
+#[derive(Clone, Debug, Default, serde::Serialize, serde::Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
+    pub enable: Vec<Group>,
+    pub disable: Vec<Group>,
+}
+
+impl Settings {
+    pub fn exports(&self, group: Group) -> bool {
+        let by_default = Group::ALL.iter().any(|&(known, on, _)| known == group && on);
+        (by_default || self.enable.contains(&group)) && !self.disable.contains(&group)
+    }
+}
+
+/// A per-runtime metric, and where its values come from.
+#[derive(Clone, Copy)]
+enum Declared {
+    Computed(&'static Family),
+    PassedOn(&'static Metric),
+}
+
+impl Declared {
+    fn all() -> impl Iterator<Item = Self> {
+        let computed = [runtime::FAMILIES].into_iter().chain(model::FAMILIES.iter().copied());
+        let passed_on = [hsperf::METRICS, gclog::METRICS, area::METRICS].into_iter().flatten();
+        computed.flatten().map(Self::Computed).chain(passed_on.copied().map(Self::PassedOn))
+    }
+
+    fn metric(self) -> &'static Metric {
+        match self {
+            Self::Computed(family) => &family.metric,
+            Self::PassedOn(metric) => metric,
+        }
+    }
+
+    fn read(self, runtime: &Runtime, series: &mut Series) {
+        match self {
+            Self::Computed(family) => (family.read)(runtime, series),
+            Self::PassedOn(metric) => {
+                let readings = runtime.counters.readings.iter();
+                for reading in readings.filter(|reading| std::ptr::eq(reading.metric, metric)) {
+                    series.put(reading.label.as_deref().as_slice(), reading.value);
+                }
+            }
+        }
+    }
+}
+
+/// Whether a series of ours, or Prometheus itself, already gives this label name a meaning.
+pub fn is_reserved_label(name: &str) -> bool {
+    ["application", "pid", "le", "job", "instance"].contains(&name)
+        || name.starts_with("__")
+        || Declared::all().any(|declared| declared.metric().labels.contains(&name))
+}
+
+pub struct Exporter {
+    declared: Vec<Declared>,
+    own: Registry,
+}
+
+impl Exporter {
+    pub fn new(settings: &Settings) -> Self {
+        let wanted = |declared: &Declared| settings.exports(declared.metric().group);
+        Self { declared: Declared::all().filter(wanted).collect(), own: own::registry() }
+    }
+
+    /// The whole `/metrics` page. It takes milliseconds of CPU, and waits for nothing.
+    pub fn render(&self, snapshot: &Snapshot) -> Vec<u8> {
+        let mut page = Vec::new();
+        self.render_runtimes(snapshot, &mut page);
+        OWN.describe(snapshot);
+        encode(&self.own.gather(), &mut page);
+        page
+    }
+
+    /// Encodes a family at a time, so that only one is ever held in its bulky form.
+    pub fn render_runtimes(&self, snapshot: &Snapshot, page: &mut Vec<u8>) {
+        let labels: Vec<_> = snapshot.runtimes.iter().map(|it| common_labels(it)).collect();
+        for declared in &self.declared {
+            let metric = declared.metric();
+            let mut gathered = Vec::new();
+            for (runtime, common) in snapshot.runtimes.iter().zip(&labels) {
+                if runtime.exited.is_none() || metric.shape != Shape::Gauge {
+                    declared.read(runtime, &mut Series { metric, common, gathered: &mut gathered });
+                }
+            }
+            if !gathered.is_empty() {
+                let mut family = MetricFamily::default();
+                family.set_name(format!("{PREFIX}{}", metric.name));
+                family.set_help(metric.help.to_owned());
+                family.set_field_type(metric_type(metric.shape));
+                family.set_metric(gathered);
+                encode(&[family], page);
+            }
+        }
+    }
+}
+
+fn metric_type(shape: Shape) -> MetricType {
+    match shape {
+        Shape::Counter => MetricType::COUNTER,
+        Shape::Gauge | Shape::Info => MetricType::GAUGE,
+        Shape::Histogram => MetricType::HISTOGRAM,
+    }
+}
+
+fn common_labels(runtime: &Runtime) -> Vec<LabelPair> {
+    let identity = &runtime.identity;
+    let added = identity.labels.iter().map(|(name, value)| (name.as_str(), value));
+    [("application", &identity.application), ("pid", &identity.pid)]
+        .into_iter()
+        .chain(added)
+        .map(|(name, value)| family::label(name, value))
+        .collect()
+}
+
+fn encode(families: &[MetricFamily], page: &mut impl Write) {
+    TextEncoder::new()
+        .encode(families, page)
+        .expect("named, non-empty families encode into memory");
+}

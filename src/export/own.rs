@@ -1,0 +1,98 @@
+//! The daemon's own build, process and error metrics.
+
+use std::sync::LazyLock;
+
+use prometheus::core::Collector;
+use prometheus::process_collector::ProcessCollector;
+use prometheus::{Counter, IntCounter, IntCounterVec, IntGaugeVec, Opts, Registry};
+
+use crate::fleet::Snapshot;
+use crate::metric::PREFIX;
+
+pub static OWN: LazyLock<Own> =
+    LazyLock::new(|| Own::new().expect("the names and labels below are valid"));
+
+pub struct Own {
+    build: IntGaugeVec,
+    runtimes: IntGaugeVec,
+    problems: IntGaugeVec,
+    pub errors: IntCounterVec,
+    pub polls: IntCounter,
+    pub scan_seconds: Counter,
+    pub http_refusals: IntCounterVec,
+}
+
+impl Own {
+    fn new() -> prometheus::Result<Self> {
+        let opts = |name, help| Opts::new(format!("{PREFIX}{name}"), help);
+        let own = Self {
+            build: IntGaugeVec::new(
+                opts("build_info", "1, with the daemon's version."),
+                &["version"],
+            )?,
+            runtimes: IntGaugeVec::new(
+                opts("runtimes", "Runtimes being exported: running, or exited a moment ago."),
+                &["state"],
+            )?,
+            problems: IntGaugeVec::new(
+                opts("daemon_problem", "1 while something keeps the daemon from part of its job."),
+                &["reason"],
+            )?,
+            errors: IntCounterVec::new(
+                opts("errors_total", "Times that a runtime or the daemon ran into a problem."),
+                &["reason"],
+            )?,
+            polls: IntCounter::with_opts(opts("polls_total", "Reads of a runtime."))?,
+            scan_seconds: Counter::with_opts(opts(
+                "discovery_seconds_total",
+                "Time spent looking for runtimes.",
+            ))?,
+            http_refusals: IntCounterVec::new(
+                opts("http_refusals_total", "Connections and requests that were turned away."),
+                &["reason"],
+            )?,
+        };
+        own.build.with_label_values(&[env!("CARGO_PKG_VERSION")]).set(1);
+        for reason in super::reference::reasons() {
+            own.errors.with_label_values(&[reason.label]);
+        }
+        Ok(own)
+    }
+
+    /// Each metric, with its type for the reference.
+    pub(super) fn declared(&self) -> [(&'static str, Box<dyn Collector>); 7] {
+        [
+            ("gauge", Box::new(self.build.clone())),
+            ("gauge", Box::new(self.runtimes.clone())),
+            ("gauge", Box::new(self.problems.clone())),
+            ("counter", Box::new(self.errors.clone())),
+            ("counter", Box::new(self.polls.clone())),
+            ("counter", Box::new(self.scan_seconds.clone())),
+            ("counter", Box::new(self.http_refusals.clone())),
+        ]
+    }
+
+    pub(super) fn describe(&self, snapshot: &Snapshot) {
+        let exited = snapshot.runtimes.iter().filter(|runtime| runtime.exited.is_some()).count();
+        for (state, count) in [("running", snapshot.runtimes.len() - exited), ("exited", exited)] {
+            self.runtimes.with_label_values(&[state]).set(count as i64);
+        }
+        for reason in super::reference::reasons() {
+            if snapshot.problems.iter().any(|problem| problem.reason == reason) {
+                self.problems.with_label_values(&[reason.label]).set(1);
+            } else {
+                // Fails only when the series is already absent.
+                let _ = self.problems.remove_label_values(&[reason.label]);
+            }
+        }
+    }
+}
+
+pub(super) fn registry() -> Registry {
+    let registry = Registry::new();
+    let process: Box<dyn Collector> = Box::new(ProcessCollector::for_self());
+    for collector in OWN.declared().map(|(_, collector)| collector).into_iter().chain([process]) {
+        registry.register(collector).expect("each name is declared once");
+    }
+    registry
+}

@@ -1,0 +1,5 @@
+//! The `tenured` binary.
+
+fn main() -> std::process::ExitCode {
+    tenured::cli::main()
+}

@@ -1,0 +1,60 @@
+//! Starts real daemons, JVMs and servers for tenured's tests and benchmarks.
+//!
+//! Everything listens on loopback, and is ended when its handle is dropped.
+
+mod child;
+mod daemon;
+mod jvm;
+mod prometheus;
+mod scrape;
+mod tools;
+
+use std::thread;
+use std::time::{Duration, Instant};
+
+pub use child::Child;
+pub use daemon::{Daemon, DaemonBuilder};
+pub use jvm::{Jdk, Jvm};
+pub use prometheus::Prometheus;
+pub use scrape::{Sample, Scrape};
+pub use tools::{missing, tool};
+
+/// Long enough for a badly overloaded machine. Only a failing test waits it out.
+const DEADLINE: Duration = Duration::from_secs(120);
+
+/// Tries `condition` until it gives a value.
+#[track_caller]
+pub fn wait_until<T>(what: &str, condition: impl FnMut() -> Option<T>) -> T {
+    try_until(condition).unwrap_or_else(|| panic!("gave up waiting until {what}"))
+}
+
+fn try_until<T>(mut condition: impl FnMut() -> Option<T>) -> Option<T> {
+    let began = Instant::now();
+    while began.elapsed() < DEADLINE {
+        if let Some(value) = condition() {
+            return Some(value);
+        }
+        let backoff = began.elapsed() / 8;
+        thread::sleep(backoff.clamp(Duration::from_millis(10), Duration::from_millis(500)));
+    }
+    None
+}
+
+/// The status and body of a response, or `None` when nothing answers.
+pub fn get(url: &str) -> Option<(u16, String)> {
+    let request = ureq::get(url).config().proxy(None).http_status_as_error(false);
+    let mut response = request.timeout_global(Some(DEADLINE)).build().call().ok()?;
+    let body = response.body_mut().with_config().limit(u64::MAX).read_to_string().ok()?;
+    Some((response.status().as_u16(), body))
+}
+
+/// Asserts that `actual` is within `tolerance` of `expected`, as a share of `expected`.
+#[track_caller]
+pub fn assert_close(what: &str, actual: f64, expected: f64, tolerance: f64) {
+    let error = (actual - expected).abs();
+    assert!(
+        error <= tolerance * expected.abs(),
+        "{what}: {actual} is {:.3}% from the expected {expected}",
+        100.0 * error / expected.abs()
+    );
+}
