@@ -1,5 +1,32 @@
 //! The metrics that the policy model yields.
 
+mod heap;
+mod pauses;
+mod phases;
+mod steps;
+
 use super::Family;
 
-pub static FAMILIES: &[&[Family]] = &[];
+pub static FAMILIES: &[&[Family]] =
+    &[pauses::FAMILIES, heap::FAMILIES, steps::FAMILIES, phases::FAMILIES];
+
+/// Declares a [`Family`]: its shape, group, name and labels, its help, and how to read it.
+macro_rules! family {
+    ($shape:ident, $group:ident, $name:literal, [$($label:literal),*], $help:literal, $read:expr) => {
+        $crate::export::Family {
+            metric: $crate::metric::Metric::new(
+                $crate::metric::Shape::$shape,
+                $crate::metric::Group::$group,
+                $name,
+                $help,
+            )
+            .by(&[$($label),*]),
+            read: $read,
+        }
+    };
+}
+use family;
+
+fn float(count: Option<u64>) -> Option<f64> {
+    count.map(|count| count as f64)
+}

@@ -1,0 +1,40 @@
+//! The latest known size of each part of the heap.
+
+use super::Origin;
+use crate::event::Sizes;
+
+#[derive(Clone, Debug, Default)]
+pub struct Heap {
+    pub sizes: Sizes,
+    /// Whether any size came from the present, which a backlog must not overwrite.
+    is_live: bool,
+}
+
+impl Heap {
+    /// Bytes that the old generation can still take, if it grows as far as it may.
+    pub fn old_headroom(&self) -> Option<u64> {
+        Some(self.sizes.old_max?.saturating_sub(self.sizes.old_used?))
+    }
+
+    pub(super) fn update(&mut self, sizes: &Sizes, origin: Origin) {
+        self.sizes = match self.is_live && !origin.is_live() {
+            true => overlay(&self.sizes, sizes),
+            false => overlay(sizes, &self.sizes),
+        };
+        self.is_live |= origin.is_live() && sizes.heap_used.or(sizes.old_used).is_some();
+    }
+}
+
+/// The sizes in `top`, and those in `bottom` where it has none.
+pub(super) fn overlay(top: &Sizes, bottom: &Sizes) -> Sizes {
+    Sizes {
+        heap_used: top.heap_used.or(bottom.heap_used),
+        heap_capacity: top.heap_capacity.or(bottom.heap_capacity),
+        heap_max: top.heap_max.or(bottom.heap_max),
+        young_used: top.young_used.or(bottom.young_used),
+        young_capacity: top.young_capacity.or(bottom.young_capacity),
+        old_used: top.old_used.or(bottom.old_used),
+        old_capacity: top.old_capacity.or(bottom.old_capacity),
+        old_max: top.old_max.or(bottom.old_max),
+    }
+}
