@@ -10,6 +10,7 @@ use config::{ConfigBuilder, File, FileFormat};
 use encoding_rs_io::DecodeReaderBytes;
 use serde::{Deserialize, Serialize};
 
+use crate::metric::Group;
 use crate::{collector, discover, export, http, policy};
 
 const MAX_FILE_LEN: u64 = 1 << 20;
@@ -93,7 +94,8 @@ impl Config {
     }
 
     fn resolve(layers: &ConfigBuilder<DefaultState>) -> anyhow::Result<Self> {
-        let config: Self = layers.build_cloned()?.try_deserialize()?;
+        let mut config: Self = layers.build_cloned()?.try_deserialize()?;
+        config.policy.phase_detail = config.metrics.exports(Group::PhaseDetail);
         config.collector.check()?;
         config.jvm.check()?;
         config.policy.check()?;

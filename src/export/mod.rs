@@ -6,10 +6,10 @@ mod own;
 mod reference;
 mod runtime;
 
-use std::io::Write;
+use std::io::{self, Write};
 
 use prometheus::proto::{LabelPair, MetricFamily, MetricType};
-use prometheus::{Encoder, Registry, TextEncoder};
+use prometheus::{Registry, TextEncoder};
 
 use crate::fleet::Snapshot;
 use crate::metric::{Group, Metric, PREFIX, Shape};
@@ -88,17 +88,21 @@ impl Exporter {
         Self { declared: Declared::all().filter(wanted).collect(), own: own::registry() }
     }
 
-    /// The whole `/metrics` page. It takes milliseconds of CPU, and waits for nothing.
     pub fn render(&self, snapshot: &Snapshot) -> Vec<u8> {
         let mut page = Vec::new();
-        self.render_runtimes(snapshot, &mut page);
-        OWN.describe(snapshot);
-        encode(&self.own.gather(), &mut page);
+        self.write(snapshot, &mut page).expect("writing to memory cannot fail");
         page
     }
 
+    /// Writes the whole `/metrics` page, in large pieces. It waits for no runtime.
+    pub fn write(&self, snapshot: &Snapshot, page: &mut dyn Write) -> io::Result<()> {
+        self.write_runtimes(snapshot, page)?;
+        OWN.describe(snapshot);
+        encode(&self.own.gather(), page)
+    }
+
     /// Encodes a family at a time, so that only one is ever held in its bulky form.
-    pub fn render_runtimes(&self, snapshot: &Snapshot, page: &mut Vec<u8>) {
+    pub fn write_runtimes(&self, snapshot: &Snapshot, page: &mut dyn Write) -> io::Result<()> {
         let labels: Vec<_> = snapshot.runtimes.iter().map(|it| common_labels(it)).collect();
         for declared in &self.declared {
             let metric = declared.metric();
@@ -114,9 +118,10 @@ impl Exporter {
                 family.set_help(metric.help.to_owned());
                 family.set_field_type(metric_type(metric.shape));
                 family.set_metric(gathered);
-                encode(&[family], page);
+                encode(&[family], page)?;
             }
         }
+        Ok(())
     }
 }
 
@@ -138,8 +143,7 @@ fn common_labels(runtime: &Runtime) -> Vec<LabelPair> {
         .collect()
 }
 
-fn encode(families: &[MetricFamily], page: &mut impl Write) {
-    TextEncoder::new()
-        .encode(families, page)
-        .expect("named, non-empty families encode into memory");
+fn encode(families: &[MetricFamily], page: &mut dyn Write) -> io::Result<()> {
+    let text = TextEncoder::new().encode_to_string(families).map_err(io::Error::other)?;
+    page.write_all(text.as_bytes())
 }

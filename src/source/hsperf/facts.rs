@@ -34,7 +34,8 @@ impl Facts {
 
         let timers = gc.map_or([None; 3], |gc| gc.timed_kinds(directory));
         let is_counted = |kind: &Kind| {
-            timers.contains(&Some(*kind)) || *kind != Kind::Young && timers[1] == Some(Kind::Unknown)
+            timers.contains(&Some(*kind))
+                || *kind != Kind::Young && timers[1] == Some(Kind::Unknown)
         };
         let kinds = gc.map_or(&[Kind::Young, Kind::Cycle, Kind::Full][..], Gc::kinds);
         let (counted, uncounted) = kinds.iter().copied().partition(is_counted);
@@ -122,7 +123,8 @@ impl Gc {
 
     /// The kind of pause that each of `sun.gc.collector.0` to `2` times, if it times pauses.
     pub fn timed_kinds(self, directory: &Directory) -> [Option<Kind>; 3] {
-        let exists = [0, 1, 2].map(|n| directory.has(&format!("sun.gc.collector.{n}.lastExitTime")));
+        let exists =
+            [0, 1, 2].map(|n| directory.has(&format!("sun.gc.collector.{n}.lastExitTime")));
         let kinds = match self {
             // JDK 8 books initial marks and remarks together with full collections.
             Self::Cms if !exists[2] => [Kind::Young, Kind::Unknown, Kind::Cycle],

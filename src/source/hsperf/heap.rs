@@ -72,7 +72,8 @@ impl Heap {
         let Some(old) = &self.old else { return Sizes::default() };
         let tenured = self.total("old", &old.spaces, image);
         let Some(young) = &self.young else {
-            let (heap_used, heap_capacity, heap_max) = (tenured.used, tenured.capacity, tenured.max);
+            let (heap_used, heap_capacity, heap_max) =
+                (tenured.used, tenured.capacity, tenured.max);
             return Sizes { heap_used, heap_capacity, heap_max, ..Sizes::default() };
         };
         let nursery = self.total("young", &young.spaces, image);

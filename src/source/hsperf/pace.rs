@@ -27,7 +27,8 @@ impl Pace {
     pub fn next(&mut self, now: Duration, pauses: u64, latest: Duration) -> Duration {
         if pauses > 0 {
             // After a quiet spell, several pauses must all have come since the last poll.
-            let since = if pauses > 1 { self.last_pause.max(self.last_poll) } else { self.last_pause };
+            let since =
+                if pauses > 1 { self.last_pause.max(self.last_poll) } else { self.last_pause };
             let gap = latest.saturating_sub(since) / pauses.try_into().unwrap_or(u32::MAX);
             self.gap = gap.min(self.gap * 3 / 2).clamp(FASTEST, SLOWEST * POLLS_PER_GAP);
             self.last_pause = latest;

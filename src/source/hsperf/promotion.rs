@@ -32,7 +32,11 @@ impl PromotionReader {
             // A promotion failure leaves the old figures standing, and a full collection follows.
             let failed = full_followed && !requested && previous == now.scavenged;
             let overwritten = now.timers[0].is_running();
-            return if failed || overwritten { Promoted::Ambiguous } else { Promoted::Bytes(promoted) };
+            return if failed || overwritten {
+                Promoted::Ambiguous
+            } else {
+                Promoted::Bytes(promoted)
+            };
         }
         let occupancy = before.and_then(|before| before.sizes.old_used.zip(now.sizes.old_used));
         let growth = occupancy.map(|(before, after)| after.checked_sub(before));

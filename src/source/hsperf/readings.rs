@@ -48,14 +48,20 @@ static COMMON: &[(&Metric, &[&str], Unit, Since)] = &[
     (&PEAK_THREADS, &["java.threads.livePeak"], PLAIN, Start),
     (&THREADS_STARTED, &["java.threads.started"], PLAIN, Start),
     (&CLASSES_LOADED, &["java.cls.loadedClasses", "java.cls.sharedLoadedClasses"], PLAIN, Start),
-    (&CLASSES_UNLOADED, &["java.cls.unloadedClasses", "java.cls.sharedUnloadedClasses"], PLAIN, Start),
+    (
+        &CLASSES_UNLOADED,
+        &["java.cls.unloadedClasses", "java.cls.sharedUnloadedClasses"],
+        PLAIN,
+        Start,
+    ),
     (&COMPILATIONS, &["sun.ci.totalCompiles"], PLAIN, Start),
     (&BAILOUTS, &["sun.ci.totalBailouts"], PLAIN, Start),
     (&JIT_TIME, &["java.ci.totalTime"], Ticks, Start),
 ];
 
 /// Under `sun.threads.cpu_time`. The JVM's own total of these lags, and is 0 for some collectors.
-const THREAD_GROUPS: &str = "vm gc_parallel_workers gc_conc_mark gc_conc_refine gc_service conc_dedup";
+const THREAD_GROUPS: &str =
+    "vm gc_parallel_workers gc_conc_mark gc_conc_refine gc_service conc_dedup";
 
 /// Under `sun.gc.policy`, where milliseconds and percentages are all tagged as ticks. Left out:
 /// `avgBaseFootprint`, a constant 256 MiB, and `liveSpace`, which includes it.
@@ -69,13 +75,33 @@ static PARALLEL: &[(&Metric, Unit, Since, &str)] = &[
 
 /// The same, for those that stand still under `-XX:-UseAdaptiveSizePolicy`.
 static PARALLEL_ADAPTIVE: &[(&Metric, Unit, Since, &str)] = &[
-    (&PARALLEL_BYTES, PLAIN, YoungPause, "promoted avgSurvivedAvg avgSurvivedDev avgSurvivedPaddedAvg"),
-    (&PARALLEL_SECONDS, Times(1e-3), YoungPause, "minorPauseTime avgMinorPauseTime avgMinorIntervalTime"),
+    (
+        &PARALLEL_BYTES,
+        PLAIN,
+        YoungPause,
+        "promoted avgSurvivedAvg avgSurvivedDev avgSurvivedPaddedAvg",
+    ),
+    (
+        &PARALLEL_SECONDS,
+        Times(1e-3),
+        YoungPause,
+        "minorPauseTime avgMinorPauseTime avgMinorIntervalTime",
+    ),
     (&PARALLEL_SECONDS, Times(1e-3), FullPause, "avgMajorPauseTime avgMajorIntervalTime"),
     (&PARALLEL_RATIO, Times(1e-2), YoungPause, "minorGcCost mutatorCost"),
     (&PARALLEL_RATIO, Times(1e-2), FullPause, "majorGcCost"),
-    (&PARALLEL_PAUSE_SLOPE, Times(1e-6 / MIB), YoungPause, "minorPauseYoungSlope minorPauseOldSlope"),
-    (&PARALLEL_PAUSE_SLOPE, Times(1e-6 / MIB), FullPause, "majorPauseYoungSlope majorPauseOldSlope"),
+    (
+        &PARALLEL_PAUSE_SLOPE,
+        Times(1e-6 / MIB),
+        YoungPause,
+        "minorPauseYoungSlope minorPauseOldSlope",
+    ),
+    (
+        &PARALLEL_PAUSE_SLOPE,
+        Times(1e-6 / MIB),
+        FullPause,
+        "majorPauseYoungSlope majorPauseOldSlope",
+    ),
     (&PARALLEL_COST_SLOPE, Times(1e-3 / MIB), YoungPause, "minorCollectionSlope"),
     (&PARALLEL_COST_SLOPE, Times(1e-3 / MIB), FullPause, "majorCollectionSlope"),
     (&PARALLEL_DECISION, PLAIN, YoungPause, PARALLEL_DECISIONS),
@@ -101,7 +127,12 @@ pub struct Readings {
 }
 
 impl Readings {
-    pub fn locate(directory: &Directory, gc: Option<Gc>, release: Option<u32>, options: &str) -> Self {
+    pub fn locate(
+        directory: &Directory,
+        gc: Option<Gc>,
+        release: Option<u32>,
+        options: &str,
+    ) -> Self {
         let mut rows = Vec::new();
         for &(metric, names, unit, since) in COMMON {
             let places: Option<_> = names.iter().map(|name| directory.long(name)).collect();
@@ -126,7 +157,9 @@ impl Readings {
             // JDK 8 keeps this one in words.
             let word = Times(if release == Some(8) { 8.0 } else { 1.0 });
             let pretenured = (&PARALLEL_BYTES, word, Set, "avgPretenuredPaddedAvg");
-            for &(metric, unit, since, names) in PARALLEL.iter().chain(adaptive).chain([&pretenured]) {
+            for &(metric, unit, since, names) in
+                PARALLEL.iter().chain(adaptive).chain([&pretenured])
+            {
                 for name in names.split(' ') {
                     labelled(metric, name, format!("sun.gc.policy.{name}"), unit, since);
                 }
@@ -136,7 +169,13 @@ impl Readings {
     }
 
     /// `young` and `full` tell whether a pause of that kind has ended yet.
-    pub fn read(&self, image: &Image, nanos_per_tick: u64, young: bool, full: bool) -> Vec<Reading> {
+    pub fn read(
+        &self,
+        image: &Image,
+        nanos_per_tick: u64,
+        young: bool,
+        full: bool,
+    ) -> Vec<Reading> {
         let read = |row: &Row| {
             let values = row.places.iter().map(|&place| image.long(place).map(|it| it as f64));
             let raw: f64 = values.sum::<Option<_>>()?;

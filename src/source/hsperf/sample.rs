@@ -106,7 +106,12 @@ impl Probe {
         let timer = |n: usize| {
             let long = |name| directory.long(&format!("sun.gc.collector.{n}.{name}"));
             kinds[n]?;
-            Some([long("invocations")?, long("time")?, long("lastEntryTime")?, long("lastExitTime")?])
+            Some([
+                long("invocations")?,
+                long("time")?,
+                long("lastEntryTime")?,
+                long("lastExitTime")?,
+            ])
         };
         let frequency = directory.amount("sun.os.hrt.frequency");
         let policy = |name| directory.long(&format!("sun.gc.policy.{name}"));
@@ -118,7 +123,9 @@ impl Probe {
             allocated_words: directory.long("sun.gc.tlab.alloc").filter(|_| gc.scavenges()),
             heartbeat: directory.long("sun.os.hrt.ticks"),
             heap: Heap::locate(directory, gc),
-            nanos_per_tick: frequency.and_then(|hertz| 1_000_000_000u64.checked_div(hertz)).unwrap_or(1),
+            nanos_per_tick: frequency
+                .and_then(|hertz| 1_000_000_000u64.checked_div(hertz))
+                .unwrap_or(1),
         }
     }
 

@@ -99,7 +99,8 @@ impl Tracker {
     }
 
     fn report_earlier(&self, kind: Kind, (count, total): (u64, Duration), events: &mut Vec<Event>) {
-        let promoted = if kind == Kind::Young { Promoted::Ambiguous } else { Promoted::NotReported };
+        let promoted =
+            if kind == Kind::Young { Promoted::Ambiguous } else { Promoted::NotReported };
         events.extend(match count {
             0 => None,
             1 => {

@@ -66,7 +66,8 @@ impl Watcher {
     /// What is missing although polls succeed.
     pub fn problem(&self) -> Option<Problem> {
         let overflow = self.jvm.as_ref()?.overflow;
-        (overflow > 0).then(|| OVERFLOW.because(format!("{overflow} bytes of counters are missing")))
+        (overflow > 0)
+            .then(|| OVERFLOW.because(format!("{overflow} bytes of counters are missing")))
     }
 
     /// Fills in the report's events, counters and pause in progress, and says when to poll again.
@@ -84,7 +85,9 @@ impl Watcher {
     fn read(&mut self, report: &mut Report, patience: Duration) -> Result<Duration, Problem> {
         let may_be_starting = self.jvm.is_none() && self.created.elapsed() < START_PATIENCE;
         let mut image = match self.region.read(&mut self.buffer) {
-            Err(ReadError::Layout(LayoutError::Blank)) if may_be_starting => return Ok(WHILE_STARTING),
+            Err(ReadError::Layout(LayoutError::Blank)) if may_be_starting => {
+                return Ok(WHILE_STARTING);
+            }
             other => other?,
         };
         let jvm = match &mut self.jvm {
@@ -177,7 +180,8 @@ impl Jvm {
         let now = reached.max(self.clock.0 + (instant - self.clock.1));
         self.clock = (now, instant);
         if !self.facts.counted.is_empty() {
-            let age = sample.running_since().map(|entry| (now - entry).max(Duration::from_micros(1)));
+            let age =
+                sample.running_since().map(|entry| (now - entry).max(Duration::from_micros(1)));
             report.pause_in_progress = Some(age.unwrap_or_default());
         }
 
