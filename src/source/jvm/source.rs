@@ -1,0 +1,143 @@
+//! One process, from the suspicion that it is a JVM to its exit.
+//!
+//! Nothing is reported until the JVM has either described itself or proved unreadable. So it is
+//! named once, and its logs know from the start which pauses its counters account for.
+
+use std::time::{Duration, Instant};
+
+use super::counters::Counters;
+use crate::discover::{
+    Claim, Descriptors, LOG_ONLY, NEVER_STARTED, NOT_HOTSPOT, Naming, PERMISSION_DENIED, Rules,
+    Suspect,
+};
+use crate::problem::{Problem, Reason};
+use crate::source::gclog::Logs;
+use crate::source::{Identity, Report, Source, Status};
+
+/// How often it is checked for an exit, and for news of its identity and problems.
+const REVIEW_INTERVAL: Duration = Duration::from_millis(900);
+const LONGEST_SLEEP: Duration = Duration::from_millis(2048);
+
+pub struct Jvm {
+    claim: Claim,
+    rules: Rules,
+    newborn: bool,
+    descriptors: Descriptors,
+    counters: Counters,
+    logs: Logs,
+    naming: Option<Naming>,
+    reviewed: Instant,
+    /// As last reported.
+    identity: Identity,
+}
+
+impl Jvm {
+    pub fn new(Suspect { process, newborn, claim }: Suspect, rules: Rules, memory: bool) -> Self {
+        Self {
+            claim,
+            rules,
+            newborn,
+            logs: Logs::new(process.pid(), newborn),
+            descriptors: Descriptors::new(process),
+            counters: Counters::new(memory),
+            naming: None,
+            reviewed: Instant::now(),
+            identity: Identity::default(),
+        }
+    }
+
+    /// Names it, or returns what the poll should answer instead.
+    fn introduce(&mut self, within: Duration) -> Result<(), Status> {
+        let (process, facts) = (self.descriptors.process(), self.counters.facts());
+        if self.counters.is_jvm() != Some(false) {
+            if facts.is_none() && self.counters.problem().is_none() {
+                let waiting = Status::PollWithin(within.min(LONGEST_SLEEP));
+                return Err(if process.is_running() { waiting } else { Status::Ignored });
+            }
+            let started = process.started();
+            self.naming = self.rules.name_jvm(process, facts);
+            // What was read of a process that exited meanwhile may be a wrong name.
+            self.naming.take_if(|_| !process.is_running());
+            if let Some(naming) = &mut self.naming {
+                naming.identity.started = started;
+                return Ok(());
+            }
+        }
+        if process.is_running() {
+            self.claim.dismiss();
+        }
+        Err(Status::Ignored)
+    }
+
+    fn is_hotspot(&self) -> bool {
+        !self.has_problem(&NOT_HOTSPOT)
+    }
+
+    fn has_problem(&self, reason: &Reason) -> bool {
+        self.counters.problem().is_some_and(|problem| problem.reason == reason)
+    }
+
+    /// Reports the problems, and the identity if it has changed.
+    fn review(&mut self, report: &mut Report) {
+        let Some(naming) = &self.naming else { return };
+        let facts = self.counters.facts();
+        let log = self.logs.is_reading().then_some("gclog");
+        let identity = Identity {
+            runtime: if self.is_hotspot() { "hotspot" } else { "openj9" }.into(),
+            version: facts.and_then(|it| it.version.clone()).or_else(|| self.logs.version()),
+            collector: facts.and_then(|it| it.collector.clone()).or_else(|| self.logs.collector()),
+            started: facts.and_then(|it| it.started).or(naming.identity.started),
+            sources: self.counters.source().into_iter().chain(log).collect(),
+            ..naming.identity.clone()
+        };
+        if identity != self.identity {
+            report.identity = Some(identity.clone());
+            self.identity = identity;
+        }
+        report.problems = Some(self.problems().chain(naming.problem.clone()).collect());
+        self.reviewed = Instant::now();
+    }
+
+    fn problems(&self) -> impl Iterator<Item = Problem> {
+        let mut of_logs = self.logs.problems();
+        let of_counters = self.counters.problem().map(|problem| {
+            if self.logs.is_reading() && self.counters.facts().is_none() {
+                return LOG_ONLY.because(problem).with_fix(problem.fix());
+            }
+            // Advice about a log would not help with either of these.
+            if [&NOT_HOTSPOT, &PERMISSION_DENIED].contains(&problem.reason) {
+                of_logs.clear();
+            }
+            problem.clone()
+        });
+        of_counters.into_iter().chain(of_logs)
+    }
+}
+
+impl Source for Jvm {
+    fn poll(&mut self, report: &mut Report) -> Status {
+        let (process, was_reading) = (self.descriptors.process(), self.logs.is_reading());
+        let is_new = self.naming.is_none();
+        let review_due = is_new || self.reviewed.elapsed() >= REVIEW_INTERVAL;
+        if review_due && !is_new && !process.is_running() {
+            self.counters.finish(report);
+            self.logs.finish(self.counters.facts(), report);
+            return Status::Exited;
+        }
+
+        // Counters that turn up late must not count again what a log has counted.
+        let mut within = self.counters.poll(process, self.newborn && !was_reading, report);
+        if is_new && let Err(status) = self.introduce(within) {
+            *report = Report::default();
+            return status;
+        }
+        if self.is_hotspot() && !self.has_problem(&NEVER_STARTED) {
+            within =
+                within.min(self.logs.poll(&mut self.descriptors, self.counters.facts(), report));
+        }
+        if review_due || self.logs.is_reading() != was_reading {
+            self.review(report);
+        }
+        Status::PollWithin(within.min(LONGEST_SLEEP))
+    }
+}
