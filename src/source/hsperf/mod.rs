@@ -14,8 +14,6 @@ mod promotion;
 mod readings;
 mod region;
 mod sample;
-#[cfg(test)]
-mod tests;
 mod tracker;
 mod watcher;
 

@@ -1,6 +1,8 @@
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.InputStreamReader;
+import java.lang.management.GarbageCollectorMXBean;
+import java.lang.management.ManagementFactory;
 import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.List;
@@ -14,10 +16,12 @@ import java.util.concurrent.locks.LockSupport;
  * <pre>
  * retain SIZE               keep this much of what survives, replacing it at random
  * allocate SIZE KEEP [RATE] allocate, keeping KEEP percent, at RATE a second or flat out
+ * collect KEEP              allocate, keeping KEEP percent, until the next collection
  * hoard SIZE                build a list of tiny objects, which is slow to collect, and keep it
  * huge SIZE COUNT           allocate COUNT arrays of this size, and drop them
  * release                   drop everything that was kept
  * gc                        call System.gc()
+ * wait                      do nothing
  * </pre>
  */
 public final class Puppet {
@@ -42,7 +46,8 @@ public final class Puppet {
         new BufferedReader(new InputStreamReader(System.in, StandardCharsets.UTF_8));
     for (String line = "release"; line != null; line = input.readLine()) {
       obey(line.split(" "));
-      System.out.println("puppet ready");
+      // One write, so that a GC log on standard output cannot come between the two parts.
+      System.out.print("puppet ready\n");
     }
   }
 
@@ -57,6 +62,13 @@ public final class Puppet {
         break;
       case "allocate":
         allocate((long) (numbers[0] * CHUNKS_PER_MIB), numbers[1] / 100, numbers[2]);
+        break;
+      case "collect":
+        for (long before = collections(); collections() == before; ) {
+          allocate(CHUNKS_PER_MIB / 8, numbers[0] / 100, 0);
+        }
+        break;
+      case "wait":
         break;
       case "hoard":
         hoard((long) (numbers[0] * NODES_PER_MIB));
@@ -92,6 +104,14 @@ public final class Puppet {
         lap = System.nanoTime();
       }
     }
+  }
+
+  private static long collections() {
+    long count = 0;
+    for (GarbageCollectorMXBean bean : ManagementFactory.getGarbageCollectorMXBeans()) {
+      count += bean.getCollectionCount();
+    }
+    return count;
   }
 
   private static void hoard(long nodes) {

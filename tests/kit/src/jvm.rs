@@ -1,6 +1,8 @@
 //! Real JVMs, running `java/Puppet.java`, which does as it is told and nothing else.
 
+use std::collections::BTreeMap;
 use std::ffi::OsStr;
+use std::fmt::Display;
 use std::fs;
 use std::io::{BufRead, BufReader, Write};
 use std::os::unix::fs::PermissionsExt;
@@ -64,6 +66,30 @@ impl Jdk {
         classes
     }
 
+    /// The columns that `jstat -gc` prints for a JVM, or for a `file:` URL.
+    pub fn jstat(&self, target: impl Display) -> BTreeMap<String, f64> {
+        let output = self.run_jstat(&["-gc", &target.to_string()]);
+        let (names, values) = output.split_once('\n').expect("jstat prints two lines");
+        let columns = names.split_whitespace().zip(values.split_whitespace());
+        columns.filter_map(|(name, value)| Some((name.to_owned(), value.parse().ok()?))).collect()
+    }
+
+    /// A JVM's raw numeric counters, as `jstat` reads them.
+    pub fn counters(&self, target: impl Display) -> BTreeMap<String, f64> {
+        let target = target.to_string();
+        let output = self.run_jstat(&["-J-Djstat.showUnsupported=true", "-snap", &target]);
+        let counters = output.lines().filter_map(|line| line.split_once('='));
+        counters.filter_map(|(name, value)| Some((name.to_owned(), value.parse().ok()?))).collect()
+    }
+
+    fn run_jstat(&self, arguments: &[&str]) -> String {
+        let mut jstat = Command::new(self.tool("jstat"));
+        jstat.args(["-J-XX:TieredStopAtLevel=1", "-J-XX:+UseSerialGC", "-J-Duser.language=en"]);
+        let output = jstat.args(arguments).output().unwrap();
+        assert!(output.status.success(), "{output:?}");
+        String::from_utf8_lossy(&output.stdout).into_owned()
+    }
+
     /// A class path that holds the class `Puppet`.
     pub fn puppet_classes(&self) -> PathBuf {
         self.compile("Puppet", PUPPET)
@@ -82,6 +108,7 @@ pub struct Jvm {
     /// The process that was started, which is the JVM unless a wrapper forked.
     pub process: Child,
     replies: BufReader<ChildStdout>,
+    output: String,
     dir: TempDir,
 }
 
@@ -93,7 +120,7 @@ impl Jvm {
         let command = command.current_dir(&dir).stdin(Stdio::piped()).stdout(Stdio::piped());
         let mut process = Child::spawn(command);
         let replies = BufReader::new(process.stdout.take().unwrap());
-        let mut jvm = Self { process, replies, dir };
+        let mut jvm = Self { process, replies, output: String::new(), dir };
         jvm.finish();
         jvm
     }
@@ -101,6 +128,13 @@ impl Jvm {
     /// Its pid.
     pub fn pid(&self) -> u32 {
         self.process.id()
+    }
+
+    /// Its perfdata file, if it has one in our /tmp.
+    pub fn perfdata(&self) -> PathBuf {
+        let maps = fs::read_to_string(format!("/proc/{}/maps", self.pid())).unwrap();
+        let path = maps.split_whitespace().find(|word| word.contains("/hsperfdata_"));
+        path.expect("the JVM has a perfdata file").into()
     }
 
     /// Its working directory, where a relative log path ends up.
@@ -126,10 +160,18 @@ impl Jvm {
 
     /// Waits until the oldest unfinished command is done.
     pub fn finish(&mut self) {
+        const READY: &str = "puppet ready\n";
         let mut said = String::new();
-        while !said.ends_with("puppet ready\n") {
+        while !said.ends_with(READY) {
             assert_ne!(self.replies.read_line(&mut said).unwrap(), 0, "the JVM exited: {said}");
         }
+        self.output += said.trim_end_matches(READY);
+    }
+
+    /// All that it has printed besides its replies: a GC log that no daemon can follow.
+    pub fn output(&mut self) -> &str {
+        self.run("wait");
+        &self.output
     }
 
     /// Lets it exit normally, and waits for that.

@@ -58,3 +58,16 @@ pub fn assert_close(what: &str, actual: f64, expected: f64, tolerance: f64) {
         100.0 * error / expected.abs()
     );
 }
+
+/// Asserts that a generated file, named from the repository's root, holds `expected`. Under
+/// `cargo xtask bless` it is written instead.
+#[track_caller]
+pub fn assert_golden(path: &str, expected: &str) {
+    let file = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").join(path);
+    if std::env::var_os("TENURED_BLESS").is_some() {
+        return std::fs::write(file, expected).unwrap();
+    }
+    let found = std::fs::read_to_string(file).unwrap_or_default();
+    let difference = found.lines().zip(expected.lines()).find(|(found, new)| found != new);
+    assert!(found == expected, "{path} is stale; run `cargo xtask bless`. {difference:#?}");
+}
