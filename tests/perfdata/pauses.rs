@@ -104,7 +104,8 @@ fn agrees_with_the_log_and_jstat(jdk: &Jdk, options: &str, kinds: &[&str]) {
         for (agreed, (before, after)) in agreed.iter_mut().zip(before.iter().zip(&after)) {
             let count = after.1.0 - before.1.0;
             let (ours, theirs) = (after.0.1 - before.0.1, after.1.1 - before.1.1);
-            *agreed |= count > 0.0 && (ours - theirs).abs() <= f64::max(0.02 * theirs, count * 1e-4);
+            *agreed |=
+                count > 0.0 && (ours - theirs).abs() <= f64::max(0.02 * theirs, count * 1e-4);
         }
         before = after;
         agreed.iter().all(|&agreed| agreed).then_some(())
@@ -119,13 +120,16 @@ fn agrees_with_the_log_and_jstat(jdk: &Jdk, options: &str, kinds: &[&str]) {
 fn lifetime_totals_equal_jstats(daemon: &Daemon, jdk: &Jdk, jvm: &Jvm, is_zgc: bool) {
     let columns: &[(&[&str], &[&str])] = match is_zgc {
         true => &[(&["cycle"], &["YGC", "CGC"])],
-        false => &[(&["young"], &["YGC"]), (&["full", "unknown"], &["FGC"]), (&["cycle"], &["CGC"])],
+        false => {
+            &[(&["young"], &["YGC"]), (&["full", "unknown"], &["FGC"]), (&["cycle"], &["CGC"])]
+        }
     };
     wait_until("the lifetime totals equal jstat's", || {
         let (jstat, scrape) = (jdk.jstat(jvm.pid()), daemon.scrape_with("pid", jvm.pid()));
         let agrees = |&(kinds, names): &(&[&str], &[&str])| {
             let sum = |end| names.iter().filter_map(|it| jstat.get(&format!("{it}{end}"))).sum();
-            let (ours, theirs): (_, Tally) = (exported(&scrape, kinds, LIFETIME), (sum(""), sum("T")));
+            let (ours, theirs): (_, Tally) =
+                (exported(&scrape, kinds, LIFETIME), (sum(""), sum("T")));
             println!("{kinds:?}: {ours:?} against jstat's {theirs:?}");
             // jstat rounds each time to milliseconds.
             ours.0 == theirs.0 && (ours.1 - theirs.1).abs() <= 0.000_501 * names.len() as f64

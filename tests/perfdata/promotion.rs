@@ -57,7 +57,9 @@ fn serial_matches_the_formula_over_its_log(jdk: &Jdk) {
 
     let lines = jvm.output().lines();
     let old_kib: Vec<f64> = match jdk.version {
-        8 => lines.filter_map(|it| number_after(after(it, "tenured generation")?, "used ")).collect(),
+        8 => {
+            lines.filter_map(|it| number_after(after(it, "tenured generation")?, "used ")).collect()
+        }
         _ => lines
             .filter(|line| line.contains("Tenured: "))
             .flat_map(|line| ["Tenured: ", "->"].map(|marker| number_after(line, marker).unwrap()))

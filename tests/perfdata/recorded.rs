@@ -94,7 +94,10 @@ fn sizes_and_counts_are_jstats() {
 #[test]
 fn an_eden_that_the_jvm_does_not_sample_has_no_series() {
     let eden = Scrape::parse(&recorded_page(&[])).with("space", "eden");
-    assert_eq!(eden.label_values("heap_space_used_bytes", "application"), ["cms", "g1", "parallel"]);
+    assert_eq!(
+        eden.label_values("heap_space_used_bytes", "application"),
+        ["cms", "g1", "parallel"]
+    );
 }
 
 #[test]
