@@ -23,6 +23,7 @@ pub struct Config {
     pub log: Log,
     pub collector: collector::Settings,
     pub jvm: discover::Settings,
+    pub rules: discover::Rules,
     pub policy: policy::Settings,
     pub metrics: export::Settings,
 }
@@ -35,7 +36,7 @@ pub struct Area {
 
 impl Default for Area {
     fn default() -> Self {
-        Self { dir: "/dev/shm/tenured".into() }
+        Self { dir: tenured_publish::DEFAULT_AREA_DIR.into() }
     }
 }
 
@@ -97,7 +98,7 @@ impl Config {
         let mut config: Self = layers.build_cloned()?.try_deserialize()?;
         config.policy.phase_detail = config.metrics.exports(Group::PhaseDetail);
         config.collector.check()?;
-        config.jvm.check()?;
+        config.rules.check()?;
         config.policy.check()?;
         Ok(config)
     }

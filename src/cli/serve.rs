@@ -32,7 +32,7 @@ pub fn run<T>(
         let server = Server::bind(&config.web).await?;
         let finders: Vec<Box<dyn Finder>> = vec![
             Box::new(AreaFinder::new(config.area.dir.clone())),
-            Box::new(JvmFinder::new(&config.jvm)),
+            Box::new(JvmFinder::new(&config.jvm).with_rules(&config.rules)),
         ];
         let collector = Collector::start(&config.collector, &config.policy, finders)
             .context("cannot start the collector")?;

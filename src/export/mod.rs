@@ -14,7 +14,7 @@ use prometheus::{Registry, TextEncoder};
 use crate::fleet::Snapshot;
 use crate::metric::{Group, Metric, PREFIX, Shape};
 use crate::runtime::Runtime;
-use crate::source::{area, gclog, hsperf};
+use crate::source::{area, gclog, hsperf, spaces};
 pub use family::{Family, Series};
 pub use own::OWN;
 pub use reference::reference;
@@ -46,7 +46,8 @@ enum Declared {
 impl Declared {
     fn all() -> impl Iterator<Item = Self> {
         let computed = [runtime::FAMILIES].into_iter().chain(model::FAMILIES.iter().copied());
-        let passed_on = [hsperf::METRICS, gclog::METRICS, area::METRICS].into_iter().flatten();
+        let passed_on =
+            [spaces::METRICS, hsperf::METRICS, gclog::METRICS, area::METRICS].into_iter().flatten();
         computed.flatten().map(Self::Computed).chain(passed_on.copied().map(Self::PassedOn))
     }
 

@@ -8,6 +8,7 @@ pub mod area;
 pub mod gclog;
 pub mod hsperf;
 pub mod jvm;
+pub mod spaces;
 
 use std::time::{Duration, SystemTime};
 

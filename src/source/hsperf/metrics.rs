@@ -12,13 +12,6 @@ macro_rules! metrics {
 }
 
 metrics! {
-    SPACE_USED = Metric::gauge(Heap, "heap_space_used_bytes",
-        "Bytes in use in a heap space, as the runtime last reported them.").by(&["space"]);
-    SPACE_CAPACITY = Metric::gauge(Heap, "heap_space_capacity_bytes",
-        "Bytes that a heap space holds without growing.").by(&["space"]);
-    SPACE_MAX = Metric::gauge(Heap, "heap_space_max_bytes",
-        "Bytes that a heap space may grow to. Spaces can share a limit, so do not add them.")
-        .by(&["space"]);
     ALLOCATED = Metric::counter(Heap, "allocated_bytes_total",
         "Bytes handed to threads' allocation buffers, up to the latest collection. \
          Objects too large for a buffer are left out.");

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use super::directory::Directory;
 use super::facts::{Facts, Gc};
 use super::layout::{Image, LayoutError, Long};
-use super::metrics::{ALLOCATED, SPACE_CAPACITY, SPACE_MAX, SPACE_USED};
+use super::metrics::ALLOCATED;
 use super::pace::{FASTEST, Pace};
 use super::readings::Readings;
 use super::region::{ReadError, Region};
@@ -15,6 +15,7 @@ use super::{CORRUPT, OVERFLOW};
 use crate::event::{Event, Expectation, Kind, Name, Tuning};
 use crate::metric::Reading;
 use crate::problem::Problem;
+use crate::source::spaces::{SPACE_CAPACITY, SPACE_MAX, SPACE_USED};
 use crate::source::{Counters, Report};
 
 const WHILE_STARTING: Duration = Duration::from_millis(64);

@@ -1,0 +1,20 @@
+//! The metrics of a heap's spaces, which more than one source passes on.
+
+use crate::metric::{Group, Metric};
+
+pub static METRICS: &[&Metric] = &[&SPACE_USED, &SPACE_CAPACITY, &SPACE_MAX];
+
+pub static SPACE_USED: Metric = by_space(
+    "heap_space_used_bytes",
+    "Bytes in use in a heap space, as the runtime last reported them.",
+);
+pub static SPACE_CAPACITY: Metric =
+    by_space("heap_space_capacity_bytes", "Bytes that a heap space holds without growing.");
+pub static SPACE_MAX: Metric = by_space(
+    "heap_space_max_bytes",
+    "Bytes that a heap space may grow to. Spaces can share a limit, so do not add them.",
+);
+
+const fn by_space(name: &'static str, help: &'static str) -> Metric {
+    Metric::gauge(Group::Heap, name, help).by(&["space"])
+}
