@@ -4,28 +4,45 @@
 //! is bounded, and every result is finite and, slopes aside, not negative. Results are `None`
 //! until there is evidence for them. `docs/estimators.md` has the definitions.
 
+mod answers;
 mod breakdown;
+mod forecast;
 mod heap;
 mod incidents;
+mod live;
+mod major;
+mod marking;
 mod pauses;
 mod phases;
 mod promotion;
+mod remembered_set;
 mod settings;
+mod sizing;
+mod slopes;
 mod table;
 
 use std::sync::Arc;
 use std::time::Duration;
 
 pub use breakdown::{Breakdown, Tally};
+pub use forecast::{Estimate, Forecast};
 pub use heap::Heap;
 pub use incidents::{IncidentCount, Incidents};
+pub use live::LiveData;
+pub use major::{FullCollections, Major};
+pub use marking::Marking;
 pub use pauses::Pauses;
 pub use phases::{PhaseStats, Phases, Workers};
 pub use promotion::{Promotion, PromotionTotals};
+pub use remembered_set::{Refinement, Total};
 pub use settings::Settings;
+pub use sizing::{MarkingPause, Sizing};
+pub use slopes::Slopes;
 pub use table::{ByKind, Table};
 
-use crate::event::{Event, Expectation, Kind, Name, Pause, Tuning, View};
+use crate::event::{ConcurrentPhase, Event, Expectation, Kind, Name, Pause, Tuning, View, step};
+use forecast::{LiveGrowth, OldGrowth};
+use marking::Reset;
 
 const CONCURRENT_PHASES_MAX: usize = 24;
 
@@ -38,6 +55,16 @@ pub struct Model {
     pub incidents: Incidents,
     pub promotion: Promotion,
     pub heap: Heap,
+    pub remembered_set: Refinement,
+    pub marking: Marking,
+    pub major: Major,
+    pub sizing: Sizing,
+    /// Of young and full pauses.
+    pub slopes: ByKind<Slopes>,
+    /// What the latest old collection left free, against which those are fitted.
+    old_free: Option<u64>,
+    old_growth: OldGrowth,
+    live_growth: LiveGrowth,
     tuning: Tuning,
     settings: Arc<Settings>,
 }
@@ -69,6 +96,14 @@ impl Model {
             incidents: Incidents::default(),
             promotion: Promotion::new(&settings),
             heap: Heap::default(),
+            remembered_set: Refinement::new(&settings),
+            marking: Marking::default(),
+            major: Major::new(&settings),
+            sizing: Sizing::new(&settings),
+            slopes: ByKind::default(),
+            old_free: None,
+            old_growth: OldGrowth::default(),
+            live_growth: LiveGrowth::default(),
             tuning: Tuning::default(),
             settings,
         }
@@ -84,55 +119,59 @@ impl Model {
         self.take(event, Origin::Backlog);
     }
 
-    /// The runtime's own goal, or else the configured one.
-    pub fn pause_goal(&self) -> Option<Duration> {
-        self.tuning.pause_goal.or(self.settings.pause_goal)
-    }
-
-    /// How many padded promotions the old generation can still take. Below 1, the next young
-    /// collection may not fit.
-    pub fn promotion_headroom_ratio(&self) -> Option<f64> {
-        let padded = self.promotion.promoted.padded().filter(|&bytes| bytes >= 1.0)?;
-        Some(self.heap.old_headroom()? as f64 / padded)
-    }
-
-    /// The share of time that is left to the program, by HotSpot's reckoning.
-    pub fn mutator_cost(&self) -> Option<f64> {
-        total_cost(self.pauses.iter().map(|(_, pauses)| pauses.cost.get())).map(|cost| 1.0 - cost)
-    }
-
-    /// The share of time in pauses, with each kind's cost faded once it has stopped coming.
-    pub fn pause_cost(&self, now: Duration) -> Option<f64> {
-        total_cost(self.pauses.iter().map(|(_, pauses)| pauses.faded_cost(now)))
-    }
-
     fn take(&mut self, event: &Event, origin: Origin) {
         match event {
             Event::Pause(pause) => self.take_pause(pause, origin),
             Event::Unseen { kind, count, total } => {
                 self.pauses_of(*kind).add_unseen(*count, *total, origin);
             }
-            Event::Concurrent(phase) => {
-                self.concurrent_phase(&phase.name).add(phase.duration.as_secs_f64(), false, origin);
-            }
-            Event::RememberedSet(_) => {}
+            Event::Concurrent(phase) => self.take_concurrent(phase, origin),
+            Event::RememberedSet(reading) => self.remembered_set.add(reading, origin),
             Event::Incident { kind, duration } => self.incidents.add(*kind, *duration, origin),
             Event::Heap(sizes) => self.heap.update(sizes, origin),
             Event::Tuning(tuning) => self.tune(tuning),
             Event::Expect(expectation) => self.expect(expectation),
-            Event::Gap(view) => self.interrupt(*view),
+            Event::Gap(view) => self.interrupt(*view, origin),
         }
     }
 
     fn take_pause(&mut self, pause: &Pause, origin: Origin) {
         if pause.view.counts() {
-            self.pauses_of(pause.kind).add(pause, origin);
-            self.promotion.add(pause, origin);
-            self.heap.update(&pause.after, origin);
+            self.count_pause(pause, origin);
         }
         if pause.view.explains() {
             self.breakdown.row(pause.kind, Breakdown::default).add(pause, origin, &self.settings);
+            self.marking.add(pause, origin);
+            self.major.add_pause(pause, &self.tuning);
+            self.sizing.add_pause(pause, &self.heap.sizes);
         }
+    }
+
+    fn count_pause(&mut self, pause: &Pause, origin: Origin) {
+        self.pauses_of(pause.kind).add(pause, origin);
+        self.promotion.add(pause, origin);
+        if matches!(pause.kind, Kind::Young | Kind::Full) && !pause.explicit {
+            let young = pause.before.young_capacity.or(self.heap.sizes.young_capacity);
+            let slopes = self.slopes.row(pause.kind, Slopes::default);
+            slopes.add(pause.duration.as_secs_f64(), young, self.old_free);
+        }
+        self.heap.update(&pause.after, origin);
+
+        let Some(end) = pause.end() else { return };
+        self.old_growth.add(pause, end);
+        if let Some(live) = self.live_growth.add_pause(pause, end, &self.heap.sizes) {
+            self.old_free = self.heap.sizes.old_capacity.map(|it| it.saturating_sub(live.bytes));
+        }
+    }
+
+    fn take_concurrent(&mut self, phase: &ConcurrentPhase, origin: Origin) {
+        self.concurrent_phase(&phase.name).add(phase.duration.as_secs_f64(), false, origin);
+        if phase.name == step::concurrent::UNDO {
+            self.marking.reset(Reset::Undone, origin);
+        }
+        let ends_cycle = self.major.add_concurrent(phase, &self.tuning);
+        self.sizing.add_concurrent(phase, ends_cycle, &self.heap.sizes);
+        self.live_growth.add_concurrent(phase);
     }
 
     fn tune(&mut self, new: &Tuning) {
@@ -154,8 +193,11 @@ impl Model {
             Expectation::Phases(kind) => {
                 self.breakdown.row(*kind, Breakdown::default).expect_phases(&self.settings);
             }
-            Expectation::Step(kind, step) => {
-                self.breakdown.row(*kind, Breakdown::default).expect_step(step, &self.settings);
+            Expectation::Step(kind, name) => {
+                self.breakdown.row(*kind, Breakdown::default).expect_step(name, &self.settings);
+                if name == step::CONCURRENT_START {
+                    self.marking.expect();
+                }
             }
             Expectation::Concurrent(name) => _ = self.concurrent_phase(name),
             Expectation::Incident(kind) => _ = self.incidents.expect(*kind),
@@ -163,9 +205,16 @@ impl Model {
         }
     }
 
-    fn interrupt(&mut self, view: View) {
+    fn interrupt(&mut self, view: View, origin: Origin) {
         if view.counts() {
             self.pauses.values_mut().for_each(Pauses::interrupt);
+            self.old_growth.interrupt();
+            self.live_growth.interrupt();
+        }
+        if view.explains() {
+            self.marking.interrupt(origin);
+            self.major.interrupt();
+            self.sizing.interrupt();
         }
     }
 
@@ -176,9 +225,4 @@ impl Model {
     fn concurrent_phase(&mut self, name: &Name) -> &mut Tally {
         self.concurrent_phases.row_or_other(name, || Tally::new(&self.settings))
     }
-}
-
-/// The sum of the costs that are known, which cannot be more than all of the time.
-fn total_cost(costs: impl IntoIterator<Item = Option<f64>>) -> Option<f64> {
-    costs.into_iter().flatten().reduce(|sum, cost| sum + cost).map(|sum| sum.min(1.0))
 }

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::{Origin, Settings};
 use crate::event::Pause;
-use crate::stats::{Average, Buckets, PaddedAverage, Window};
+use crate::stats::{Average, Buckets, Ceiling, PaddedAverage, Window};
 
 /// After this many usual intervals without a pause, its cost starts to fade.
 const FADE_AFTER_INTERVALS: f64 = 10.0;
@@ -22,6 +22,7 @@ pub struct Pauses {
     pub interval: Average,
     /// A pause's share of its interval.
     pub cost: Average,
+    pub(super) next: Ceiling,
     last_end: Option<Duration>,
     /// Pauses since `last_end` whose place in time is unknown, and their total length.
     unplaced: (f64, f64),
@@ -36,6 +37,7 @@ impl Pauses {
             duration: PaddedAverage::new(settings.time_weight, settings.pause_padding),
             interval: Average::new(settings.time_weight),
             cost: Average::new(settings.time_weight),
+            next: Ceiling::new(settings.time_weight),
             last_end: None,
             unplaced: (0.0, 0.0),
         }
@@ -57,6 +59,7 @@ impl Pauses {
         }
         if !pause.explicit {
             self.duration.add(seconds);
+            self.next.add(seconds);
         }
         match pause.end() {
             // A backlog that turns up late must not move the present back.
@@ -79,6 +82,7 @@ impl Pauses {
         }
         // One sample, because `count` equal ones would pass for a run of very steady pauses.
         self.duration.add(mean);
+        self.next.add(mean);
         self.add_unplaced(count as f64, total.as_secs_f64());
     }
 

@@ -35,6 +35,12 @@ impl Average {
     }
 }
 
+impl Extend<f64> for Average {
+    fn extend<I: IntoIterator<Item = f64>>(&mut self, samples: I) {
+        samples.into_iter().for_each(|sample| self.add(sample));
+    }
+}
+
 /// An [`Average`] with a margin of a few mean absolute deviations.
 #[derive(Clone, Copy, Debug)]
 pub struct PaddedAverage {

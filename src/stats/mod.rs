@@ -4,10 +4,18 @@
 
 mod average;
 mod buckets;
+mod ceiling;
 mod distribution;
+mod fit;
+mod sequence;
+mod trend;
 mod window;
 
 pub use average::{Average, PaddedAverage};
 pub use buckets::Buckets;
+pub use ceiling::Ceiling;
 pub use distribution::{Distribution, Percentiles};
+pub use fit::LinearFit;
+pub use sequence::Sequence;
+pub use trend::{Rise, Trend};
 pub use window::Window;

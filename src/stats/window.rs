@@ -36,8 +36,13 @@ impl Window {
 
     /// `None` when nothing happened in the window.
     pub fn percentiles(&self, now: Duration) -> Option<Percentiles> {
-        let current = self.slices.iter().filter(|(began, _)| is_current(*began, self.length, now));
-        Percentiles::of(current.map(|(_, slice)| slice))
+        Percentiles::of(self.slices(now))
+    }
+
+    pub fn slices(&self, now: Duration) -> impl Iterator<Item = &Distribution> {
+        let current =
+            self.slices.iter().filter(move |(began, _)| is_current(*began, self.length, now));
+        current.map(|(_, slice)| slice)
     }
 }
 

@@ -1,14 +1,24 @@
 //! The metrics that the policy model yields.
 
+mod forecasts;
 mod heap;
+mod major;
+mod marking;
 mod pauses;
 mod phases;
 mod steps;
 
 use super::Family;
 
-pub static FAMILIES: &[&[Family]] =
-    &[pauses::FAMILIES, heap::FAMILIES, steps::FAMILIES, phases::FAMILIES];
+pub static FAMILIES: &[&[Family]] = &[
+    pauses::FAMILIES,
+    heap::FAMILIES,
+    steps::FAMILIES,
+    phases::FAMILIES,
+    marking::FAMILIES,
+    major::FAMILIES,
+    forecasts::FAMILIES,
+];
 
 /// Declares a [`Family`]: its shape, group, name and labels, its help, and how to read it.
 macro_rules! family {
