@@ -1,17 +1,32 @@
 //! Serves the metrics, the status page and the API.
+//!
+//! Everything here shares the daemon's one async thread, so whatever takes milliseconds (rendering,
+//! gzip, bcrypt, reading certificates) runs beside it, one job of a sort at a time.
+//!
+//! ```text
+//! connection ──> security (TLS, rate limit, password) ──> routes ──> pages (render, share, send)
+//! ```
+
+mod connection;
+mod listen;
+mod pages;
+mod refusal;
+mod routes;
+mod security;
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::Duration;
 
-use anyhow::Context;
-use axum::Router;
-use axum::http::{StatusCode, header};
-use axum::routing::get;
+use anyhow::ensure;
 use tokio::net::TcpListener;
-use tower_http::compression::CompressionLayer;
 
-use crate::export::{CONTENT_TYPE, Exporter};
+use crate::export::Exporter;
 use crate::fleet::Fleet;
+use connection::Site;
+use refusal::Refusal;
+use security::Watched;
+pub use security::cryptography;
 
 /// The `[web]` section of the configuration.
 #[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
@@ -19,57 +34,86 @@ use crate::fleet::Fleet;
 pub struct Settings {
     pub listen_address: String,
     pub config_file: Option<PathBuf>,
+    pub max_connections: usize,
+    #[serde(with = "humantime_serde")]
+    pub read_timeout: Duration,
+    #[serde(with = "humantime_serde")]
+    pub write_timeout: Duration,
+    #[serde(with = "humantime_serde")]
+    pub idle_timeout: Duration,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { listen_address: "127.0.0.1:10074".to_owned(), config_file: None }
+        Self {
+            listen_address: "127.0.0.1:10074".to_owned(),
+            config_file: None,
+            max_connections: 512,
+            read_timeout: Duration::from_secs(10),
+            write_timeout: Duration::from_secs(30),
+            idle_timeout: Duration::from_secs(120),
+        }
     }
 }
 
 impl Settings {
     /// Finds every mistake that can be found without listening.
     pub fn check(&self) -> anyhow::Result<()> {
+        self.check_limits()?;
+        listen::resolve(&self.listen_address)?;
+        Watched::load(self.config_file.as_deref()).map(drop)
+    }
+
+    fn check_limits(&self) -> anyhow::Result<()> {
+        ensure!(self.max_connections > 0, "web.max_connections must be at least 1");
+        for (key, timeout) in [
+            ("read_timeout", self.read_timeout),
+            ("write_timeout", self.write_timeout),
+            ("idle_timeout", self.idle_timeout),
+        ] {
+            let sensible = Duration::from_millis(100)..=Duration::from_secs(24 * 3600);
+            ensure!(sensible.contains(&timeout), "web.{key} must be between 100ms and 24h");
+        }
         Ok(())
+    }
+
+    /// The host and port at which a program on this host reaches a daemon with these settings.
+    pub fn local_authority(&self) -> anyhow::Result<String> {
+        listen::local_authority(&self.listen_address)
     }
 }
 
 pub struct Server {
     listener: TcpListener,
+    security: Watched,
+    settings: Settings,
 }
 
 impl Server {
     pub async fn bind(settings: &Settings) -> anyhow::Result<Self> {
-        let address = &settings.listen_address;
-        let listener = TcpListener::bind(address).await;
-        Ok(Self { listener: listener.with_context(|| format!("cannot listen on {address}"))? })
+        settings.check_limits()?;
+        let security = Watched::load(settings.config_file.as_deref())?;
+        let listener = listen::bind(&settings.listen_address)?;
+        Ok(Self { listener, security, settings: settings.clone() })
     }
 
     /// Where it can be reached, with the real port if port 0 was asked for.
     pub fn url(&self) -> anyhow::Result<String> {
-        Ok(format!("http://{}", self.listener.local_addr()?))
+        let scheme = if self.security.last().tls.is_some() { "https" } else { "http" };
+        Ok(format!("{scheme}://{}", self.listener.local_addr()?))
     }
 
-    /// Serves until `shutdown` completes, then lets the requests under way finish.
+    /// Serves until `shutdown` completes, then gives the requests under way a moment to finish.
     pub async fn run(
         self,
         fleet: Fleet,
         exporter: Exporter,
         shutdown: impl Future<Output = ()> + Send + 'static,
     ) -> anyhow::Result<()> {
-        let (exporter, readiness) = (Arc::new(exporter), fleet.clone());
-        let metrics = async move || {
-            ([(header::CONTENT_TYPE, CONTENT_TYPE)], exporter.render(&fleet.snapshot()))
-        };
-        let ready = async move || match readiness.is_ready() {
-            true => StatusCode::OK,
-            false => StatusCode::SERVICE_UNAVAILABLE,
-        };
-        let routes = Router::new()
-            .route("/metrics", get(metrics))
-            .route("/-/healthy", get(async || "healthy\n"))
-            .route("/-/ready", get(ready))
-            .layer(CompressionLayer::new());
-        Ok(axum::serve(self.listener, routes).with_graceful_shutdown(shutdown).await?)
+        Refusal::start_counters();
+        let Self { listener, security, settings } = self;
+        let site = Site { routes: routes::all(fleet, exporter), security, settings };
+        connection::serve_all(listener, Arc::new(site), shutdown).await;
+        Ok(())
     }
 }

@@ -1,0 +1,111 @@
+//! What is served at each path.
+
+use std::io::{self, ErrorKind, Write};
+use std::sync::Arc;
+
+use axum::Router;
+use axum::body::Body;
+use axum::extract::{Request, State};
+use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use axum::routing::get;
+use tracing::error;
+
+use super::pages::{Encoding, Pages};
+use crate::export::{CONTENT_TYPE, Exporter};
+use crate::fleet::Fleet;
+
+const HEALTHY: &str = "/-/healthy";
+const READY: &str = "/-/ready";
+
+struct App {
+    fleet: Fleet,
+    exporter: Exporter,
+    pages: Pages,
+}
+
+pub fn all(fleet: Fleet, exporter: Exporter) -> Router {
+    Router::new()
+        .route("/metrics", get(metrics))
+        .route(HEALTHY, get(async || "healthy\n"))
+        .route(READY, get(ready))
+        .fallback(async || (StatusCode::NOT_FOUND, "not found; the metrics are at /metrics\n"))
+        .with_state(Arc::new(App { fleet, exporter, pages: Pages::new() }))
+}
+
+/// Probes are open to all, even without TLS: they tell nothing, and a kubelet has no credentials.
+pub fn is_probe(path: &str) -> bool {
+    [HEALTHY, READY].contains(&path)
+}
+
+async fn ready(State(app): State<Arc<App>>) -> (StatusCode, &'static str) {
+    match app.fleet.is_ready() {
+        true => (StatusCode::OK, "ready\n"),
+        false => (StatusCode::SERVICE_UNAVAILABLE, "still looking for runtimes\n"),
+    }
+}
+
+async fn metrics(State(app): State<Arc<App>>, request: Request) -> Response {
+    app.page(request, CONTENT_TYPE, |app, page| {
+        page.write_all(&app.exporter.render(&app.fleet.snapshot()))
+    })
+    .await
+}
+
+impl App {
+    /// Answers with what `render` writes, or with 404 if it fails with `NotFound`.
+    async fn page(
+        self: Arc<Self>,
+        request: Request,
+        content_type: &'static str,
+        render: impl FnOnce(&Self, &mut dyn Write) -> io::Result<()> + Send + 'static,
+    ) -> Response {
+        let (request, _) = request.into_parts();
+        let (app, encoding) = (self.clone(), preferred_encoding(&request.headers));
+        let page = self.pages.get(request.uri.path(), encoding, move |page| render(&app, page));
+        match page.await {
+            Ok(reader) => {
+                let gzip =
+                    (encoding == Encoding::Gzip).then_some([(header::CONTENT_ENCODING, "gzip")]);
+                let headers =
+                    [(header::CONTENT_TYPE, content_type), (header::VARY, "Accept-Encoding")];
+                (headers, gzip, Body::new(reader)).into_response()
+            }
+            Err(error) if error.kind() == ErrorKind::NotFound => {
+                (StatusCode::NOT_FOUND, format!("{error}\n")).into_response()
+            }
+            Err(error) => {
+                error!(%error, "cannot render a response");
+                StatusCode::INTERNAL_SERVER_ERROR.into_response()
+            }
+        }
+    }
+}
+
+fn preferred_encoding(headers: &HeaderMap) -> Encoding {
+    let lines = headers.get_all(header::ACCEPT_ENCODING).iter().flat_map(HeaderValue::to_str);
+    let wants_gzip = lines.flat_map(|line| line.split(',')).any(|offer| {
+        let (name, weight) = offer.split_once(';').unwrap_or((offer, ""));
+        let weight = weight.trim().strip_prefix("q=").and_then(|weight| weight.parse().ok());
+        name.trim().eq_ignore_ascii_case("gzip") && weight != Some(0.0)
+    });
+    if wants_gzip { Encoding::Gzip } else { Encoding::Identity }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn gzip_goes_only_to_a_client_that_takes_it() {
+        for (accepted, expected) in [
+            ("gzip", Encoding::Gzip),
+            ("zstd, GZIP;q=0.5, identity", Encoding::Gzip),
+            ("gzip; q=0.0, br", Encoding::Identity),
+            ("identity", Encoding::Identity),
+        ] {
+            let header = (header::ACCEPT_ENCODING, HeaderValue::from_static(accepted));
+            assert_eq!(preferred_encoding(&HeaderMap::from_iter([header])), expected, "{accepted}");
+        }
+    }
+}
