@@ -3,6 +3,7 @@
 mod analyze;
 mod counters;
 mod demo;
+mod health;
 mod list;
 mod serve;
 mod top;
@@ -46,6 +47,8 @@ enum Command {
         /// The file to check, instead of --config.file
         file: Option<PathBuf>,
     },
+    /// Exit with 0 if the daemon on this host is ready, and with 1 if not
+    Health,
     /// Print the manual page
     #[command(hide = true)]
     Man,
@@ -126,6 +129,7 @@ fn run(Cli { command, mut flags }: Cli) -> anyhow::Result<ExitCode> {
             config.web.check()?;
             writeln!(io::stdout(), "The configuration is valid.")?;
         }
+        Some(Command::Health) => return health::run(&config),
         Some(Command::Man) => clap_mangen::Man::new(Cli::command()).render(&mut io::stdout())?,
         Some(Command::Completions { shell }) => {
             clap_complete::generate(shell, &mut Cli::command(), "tenured", &mut io::stdout());

@@ -46,10 +46,8 @@ async fn ready(State(app): State<Arc<App>>) -> (StatusCode, &'static str) {
 }
 
 async fn metrics(State(app): State<Arc<App>>, request: Request) -> Response {
-    app.page(request, CONTENT_TYPE, |app, page| {
-        page.write_all(&app.exporter.render(&app.fleet.snapshot()))
-    })
-    .await
+    app.page(request, CONTENT_TYPE, |app, page| app.exporter.write(&app.fleet.snapshot(), page))
+        .await
 }
 
 impl App {
