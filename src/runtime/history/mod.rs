@@ -1,0 +1,317 @@
+//! A runtime's latest pauses and heap sizes, for the status page and `top`.
+//!
+//! It is small and bounded whatever comes in: about 10 KiB when full, and 35 KiB with phases.
+//! Times are seconds on the runtime's clock. Other values keep seven digits, which is plenty to
+//! look at; the exact ones are in the metrics.
+
+mod phases;
+#[cfg(test)]
+mod tests;
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::Duration;
+
+use crate::event::{Event, Kind, Name, Pause, Promoted, Sizes, View};
+use crate::policy::Model;
+pub use phases::{PhaseRow, Phases};
+
+pub const PAUSES_KEPT: usize = 100;
+const HEAP_SAMPLES_KEPT: usize = 120;
+
+/// The least time between heap samples, unless a pause comes between them.
+const HEAP_SAMPLE_INTERVAL: f64 = 2.0;
+
+/// A log's times are in whole milliseconds, and its clock starts a moment apart from perfdata's.
+const CLOCK_SLACK: f64 = 0.005;
+const DETAILS_WAITING: usize = 32;
+
+const RATE_WINDOW: f64 = 300.0;
+
+/// A copy shares everything until one of the two changes.
+#[derive(Clone, Debug, Default)]
+pub struct History(Arc<Recent>);
+
+#[derive(Clone, Debug, Default)]
+struct Recent {
+    pauses: VecDeque<Record>,
+    heap: VecDeque<HeapSample>,
+    /// Details whose pause has not been counted yet.
+    waiting: VecDeque<Detail>,
+    /// `pauses` holds every pause from this time on.
+    complete_from: Option<f64>,
+}
+
+/// One pause, or several that are known only by their total.
+#[derive(Clone, Debug)]
+pub struct Record {
+    /// Counts up from 1.
+    pub id: u64,
+    pub kind: Kind,
+    /// When it started; or, unless `is_placed`, a time before which it did not.
+    pub start: f64,
+    pub is_placed: bool,
+    /// For several, their mean.
+    pub duration: f32,
+    pub count: u32,
+    pub is_estimated: bool,
+    pub heap_before: Maybe,
+    pub heap_after: Maybe,
+    pub promoted: Maybe,
+    /// What the model made of it: the averages of its kind, and those of promotion.
+    pub average: Maybe,
+    pub padded_average: Maybe,
+    pub promotion_average: Maybe,
+    pub promotion_padded_average: Maybe,
+    pub old_headroom: Maybe,
+    pub labels: Option<Arc<Labels>>,
+    pub phases: Option<Arc<Phases>>,
+    awaits_detail: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Labels {
+    pub step: Option<Name>,
+    pub cause: Option<Name>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct HeapSample {
+    pub at: f64,
+    pub used: Maybe,
+    pub old_used: Maybe,
+}
+
+/// An `Option<f32>` in half the room.
+#[derive(Clone, Copy, Debug)]
+pub struct Maybe(f32);
+
+impl Maybe {
+    fn of(value: Option<f64>) -> Self {
+        Self(value.map_or(f32::NAN, |value| value as f32))
+    }
+
+    fn bytes(value: Option<u64>) -> Self {
+        Self::of(value.map(|bytes| bytes as f64))
+    }
+
+    fn or(self, other: Self) -> Self {
+        if self.get().is_some() { self } else { other }
+    }
+
+    pub fn get(self) -> Option<f32> {
+        self.0.is_finite().then_some(self.0)
+    }
+}
+
+/// What a [`View::Detail`] pause adds to its twin, and what tells which pause that is.
+#[derive(Clone, Debug)]
+struct Detail {
+    kind: Kind,
+    start: f64,
+    duration: f64,
+    heap: [Maybe; 2],
+    labels: Option<Arc<Labels>>,
+    phases: Option<Arc<Phases>>,
+}
+
+impl History {
+    /// `model` has already taken in `event`.
+    pub fn record(&mut self, event: Event, model: &Model, now: Duration) {
+        let now = now.as_secs_f64();
+        if self.0.complete_from.is_none() {
+            self.change().complete_from = Some(now);
+        }
+        match event {
+            Event::Pause(pause) if pause.view.counts() => self.change().count(&pause, model, now),
+            Event::Pause(pause) => self.change().explain(&pause),
+            Event::Unseen { kind, count: count @ 1.., total } => {
+                let mean = Duration::try_from_secs_f64(total.as_secs_f64() / count as f64);
+                let pause = Pause { kind, duration: mean.unwrap_or(total), ..Pause::default() };
+                let recent = self.change();
+                let count = count.try_into().unwrap_or(u32::MAX);
+                recent.push(Record {
+                    count,
+                    is_estimated: true,
+                    ..recent.next(&pause, model, now)
+                });
+            }
+            Event::Heap(sizes) if sizes.heap_used.is_some() && self.0.wants_heap_sample(now) => {
+                self.change().sample_heap(&sizes, now);
+            }
+            _ => {}
+        }
+    }
+
+    /// Oldest first.
+    pub fn pauses(&self) -> impl DoubleEndedIterator<Item = &Record> {
+        self.0.pauses.iter()
+    }
+
+    /// Oldest first.
+    pub fn heap(&self) -> impl Iterator<Item = &HeapSample> {
+        self.0.heap.iter()
+    }
+
+    /// Pauses a second over the last five minutes, or as much of them as is held.
+    pub fn pause_rate(&self, now: Duration) -> Option<f64> {
+        let now = now.as_secs_f64();
+        let from = self.0.complete_from?.max(now - RATE_WINDOW);
+        let recent = self.pauses().filter(|pause| pause.start >= from);
+        let count: f64 = recent.map(|pause| f64::from(pause.count)).sum();
+        // One pause just after watching began says nothing about a rate.
+        let is_evidence = now - from >= 5.0 || (count >= 10.0 && now > from);
+        is_evidence.then(|| count / (now - from))
+    }
+
+    fn change(&mut self) -> &mut Recent {
+        Arc::make_mut(&mut self.0)
+    }
+}
+
+impl Recent {
+    fn count(&mut self, pause: &Pause, model: &Model, now: f64) {
+        let mut record = self.next(pause, model, now);
+        let twins = self.waiting.iter().map(|detail| record.mismatch(detail, now));
+        if let Some(detail) = closest(twins).and_then(|twin| self.waiting.remove(twin)) {
+            record.join(detail);
+        }
+        // Pauses are counted in order, so a detail that this one has passed has lost its twin.
+        self.waiting.retain(|detail| detail.start >= record.start);
+        self.push(record);
+    }
+
+    fn explain(&mut self, pause: &Pause) {
+        let Some(start) = pause.start else { return };
+        let detail = Detail {
+            kind: pause.kind,
+            start: start.as_secs_f64(),
+            duration: pause.duration.as_secs_f64(),
+            heap: [pause.before.heap_used, pause.after.heap_used].map(Maybe::bytes),
+            labels: self.labels(pause),
+            phases: self.phases(pause),
+        };
+        let twins = self.pauses.iter().enumerate().map(|(at, record)| {
+            let next = self.pauses.range(at + 1..).find(|later| later.is_placed);
+            record.mismatch(&detail, next.map_or(f64::INFINITY, |next| next.start))
+        });
+        match closest(twins) {
+            Some(twin) => {
+                self.pauses[twin].join(detail);
+                phases::keep_within_budget(&mut self.pauses);
+            }
+            None => _ = push_bounded(&mut self.waiting, detail, DETAILS_WAITING),
+        }
+    }
+
+    fn next(&self, pause: &Pause, model: &Model, now: f64) -> Record {
+        let latest = self.pauses.back();
+        let earliest = latest.map(Record::end).or(self.complete_from).unwrap_or(now);
+        let duration = model.pauses.get(pause.kind).map(|pauses| &pauses.duration);
+        let promoted = match pause.promoted {
+            Promoted::Bytes(bytes) => Some(bytes),
+            Promoted::NotReported | Promoted::Ambiguous => None,
+        };
+        Record {
+            id: latest.map_or(1, |latest| latest.id + 1),
+            kind: pause.kind,
+            start: pause.start.map_or(earliest, |start| start.as_secs_f64()),
+            is_placed: pause.start.is_some(),
+            duration: pause.duration.as_secs_f32(),
+            count: 1,
+            is_estimated: false,
+            heap_before: Maybe::bytes(pause.before.heap_used),
+            heap_after: Maybe::bytes(pause.after.heap_used),
+            promoted: Maybe::bytes(promoted),
+            average: Maybe::of(duration.and_then(|it| it.average())),
+            padded_average: Maybe::of(duration.and_then(|it| it.padded())),
+            promotion_average: Maybe::of(model.promotion.promoted.average()),
+            promotion_padded_average: Maybe::of(model.promotion.promoted.padded()),
+            old_headroom: Maybe::bytes(model.heap.old_headroom()),
+            labels: self.labels(pause),
+            phases: self.phases(pause),
+            awaits_detail: pause.view == View::Timing,
+        }
+    }
+
+    fn push(&mut self, record: Record) {
+        let has_phases = record.phases.is_some();
+        if let Some(dropped) = push_bounded(&mut self.pauses, record, PAUSES_KEPT) {
+            self.complete_from = Some(dropped.end());
+        }
+        if has_phases {
+            phases::keep_within_budget(&mut self.pauses);
+        }
+    }
+
+    /// Shares an earlier pause's copy if there is one, as there nearly always is.
+    fn labels(&self, pause: &Pause) -> Option<Arc<Labels>> {
+        pause.step.as_ref().or(pause.cause.as_ref())?;
+        let labels = Labels { step: pause.step.clone(), cause: pause.cause.clone() };
+        let mut known = self.pauses.iter().rev().filter_map(|record| record.labels.as_ref());
+        Some(known.find(|known| ***known == labels).cloned().unwrap_or_else(|| labels.into()))
+    }
+
+    fn phases(&self, pause: &Pause) -> Option<Arc<Phases>> {
+        let known = self.pauses.iter().rev().filter_map(|record| record.phases.as_deref());
+        Phases::new(&pause.phases, known).map(Arc::new)
+    }
+
+    fn wants_heap_sample(&self, now: f64) -> bool {
+        self.heap.back().is_none_or(|last| {
+            let paused_since = self.pauses.back().is_some_and(|pause| pause.start > last.at);
+            paused_since || (now - last.at).abs() >= HEAP_SAMPLE_INTERVAL
+        })
+    }
+
+    fn sample_heap(&mut self, sizes: &Sizes, at: f64) {
+        let [used, old_used] = [sizes.heap_used, sizes.old_used].map(Maybe::bytes);
+        push_bounded(&mut self.heap, HeapSample { at, used, old_used }, HEAP_SAMPLES_KEPT);
+    }
+}
+
+impl Record {
+    fn end(&self) -> f64 {
+        self.start + f64::from(self.duration)
+    }
+
+    /// How far `detail` is from describing this pause, or `None` if it cannot be its twin. A pause
+    /// whose start is unknown lies somewhere before `latest_end`, and only its length can tell.
+    fn mismatch(&self, detail: &Detail, latest_end: f64) -> Option<f64> {
+        let end = if self.is_placed { self.end() } else { latest_end };
+        let overlaps = detail.start <= end + CLOCK_SLACK
+            && self.start <= detail.start + detail.duration + CLOCK_SLACK;
+        let same_kind = self.kind == detail.kind || self.kind == Kind::Unknown;
+        let shift = if self.is_placed { (self.start - detail.start).abs() } else { CLOCK_SLACK };
+        let stretch = (f64::from(self.duration) - detail.duration).abs();
+        (self.awaits_detail && overlaps && same_kind).then_some(shift + stretch)
+    }
+
+    fn join(&mut self, detail: Detail) {
+        if !self.is_placed {
+            (self.start, self.is_placed) = (detail.start, true);
+        }
+        // The log saw the heap at the pause itself, and perfdata only at the polls around it.
+        self.heap_before = detail.heap[0].or(self.heap_before);
+        self.heap_after = detail.heap[1].or(self.heap_after);
+        self.labels = detail.labels.or(self.labels.take());
+        self.phases = detail.phases;
+        self.awaits_detail = false;
+    }
+}
+
+/// The position of the least mismatch.
+fn closest(mismatches: impl Iterator<Item = Option<f64>>) -> Option<usize> {
+    let candidates = mismatches.enumerate().filter_map(|(at, mismatch)| Some((at, mismatch?)));
+    candidates.min_by(|a, b| a.1.total_cmp(&b.1)).map(|(at, _)| at)
+}
+
+/// Returns the oldest item if it had to go. Grows in small steps, and never past `limit`.
+fn push_bounded<T>(queue: &mut VecDeque<T>, item: T, limit: usize) -> Option<T> {
+    let dropped = if queue.len() == limit { queue.pop_front() } else { None };
+    if queue.len() == queue.capacity() {
+        queue.reserve_exact((limit - queue.len()).min(4 + queue.len() / 2));
+    }
+    queue.push_back(item);
+    dropped
+}
