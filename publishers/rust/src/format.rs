@@ -86,6 +86,9 @@ pub mod head {
     pub const POSITION_OFFSET: usize = 0;
     pub const PAUSE_START_OFFSET: usize = POSITION_OFFSET + 1;
     pub const LEN: usize = 8;
+
+    /// In place of a start. 0 is left for a writer that has never told of a pause as it began.
+    pub const BETWEEN_PAUSES: u64 = 1;
 }
 
 /// One entry of the append-only table. Its id is its index plus one, so that 0 names nothing.

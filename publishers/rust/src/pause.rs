@@ -134,7 +134,7 @@ impl<'a> Pause<'a> {
     /// Ends the pause now, so that the time spent describing it is not part of it.
     pub fn stop(&mut self) -> &mut Self {
         self.writer.draft.end.get_or_insert_with(|| Timestamp::now().as_nanos());
-        self.writer.set_pause_start(0);
+        self.writer.end_pause();
         self
     }
 
@@ -175,7 +175,7 @@ impl<'a> Pause<'a> {
 impl Drop for Pause<'_> {
     fn drop(&mut self) {
         if !self.writer.is_parked {
-            self.writer.set_pause_start(0);
+            self.writer.end_pause();
         }
     }
 }

@@ -28,11 +28,12 @@ pub struct Ring {
     position: u64,
     sequence: u64,
     totals: [u64; record::TOTALS_LEN],
+    is_pausing: bool,
 }
 
 impl Ring {
     pub fn new(index: usize) -> Self {
-        Self { index, position: 0, sequence: 0, totals: [0; _] }
+        Self { index, position: 0, sequence: 0, totals: [0; _], is_pausing: false }
     }
 
     /// Adds a pause to the totals that every later record carries.
@@ -42,8 +43,18 @@ impl Ring {
         *time = time.saturating_add(nanos);
     }
 
-    /// 0 means that no pause is running.
-    pub fn set_pause_start(&self, segment: &Segment, start: u64) {
+    pub fn begin_pause(&mut self, segment: &Segment, start: u64) {
+        self.is_pausing = true;
+        self.set_pause_start(segment, start);
+    }
+
+    pub fn end_pause(&mut self, segment: &Segment) {
+        if std::mem::take(&mut self.is_pausing) {
+            self.set_pause_start(segment, head::BETWEEN_PAUSES);
+        }
+    }
+
+    fn set_pause_start(&self, segment: &Segment, start: u64) {
         if let Some(words) = segment.words() {
             let head = segment.geometry.head_offset(self.index);
             words[head + head::PAUSE_START_OFFSET].store(start, Relaxed);

@@ -61,7 +61,9 @@ impl Writer {
 
     /// Like [`Self::begin`], for a pause that started earlier and is still running.
     pub fn begin_at(&mut self, kind: Kind, start: Timestamp) -> Pause<'_> {
-        self.set_pause_start(start.as_nanos());
+        if let Some(ring) = &mut self.ring {
+            ring.begin_pause(&self.segment, start.as_nanos());
+        }
         self.open(Draft::new(kind, start.as_nanos(), None))
     }
 
@@ -112,16 +114,16 @@ impl Writer {
         }
     }
 
-    pub(crate) fn set_pause_start(&self, start: u64) {
-        if let Some(ring) = &self.ring {
-            ring.set_pause_start(&self.segment, start);
+    pub(crate) fn end_pause(&mut self) {
+        if let Some(ring) = &mut self.ring {
+            ring.end_pause(&self.segment);
         }
     }
 }
 
 impl Drop for Writer {
     fn drop(&mut self) {
-        self.set_pause_start(0);
+        self.end_pause();
         if let Some(ring) = self.ring.take() {
             self.segment.return_ring(ring);
         }

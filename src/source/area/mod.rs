@@ -1,30 +1,75 @@
-//! Runtimes that publish to the shared-memory area.
+//! Runtimes that publish to the shared-memory area. `docs/area-format.md` is the specification.
+//!
+//! ```text
+//! finder ──> source ──> watch ──> reader ──> cursor ──> decode
+//! the        a file's   time and  bytes to   one ring   pure functions
+//! directory  life       liveness  events                of bytes
+//! ```
+//!
+//! Any local user can put anything in the area, and change it while we read. So a segment is read
+//! with `pread` and never mapped, and only our own copy of its bytes is checked and used.
 
-use std::path::PathBuf;
+mod cursor;
+pub mod decode;
+mod dump;
+mod entry;
+mod finder;
+mod identity;
+mod notify;
+mod pace;
+mod reader;
+mod readings;
+mod source;
+mod watch;
 
-use super::{Finder, Intake};
-use crate::metric::Metric;
-use crate::problem::{Problem, Reason};
+use crate::problem::{Reason, Severity};
+pub use dump::{Row, dump, is_segment, segments_of};
+pub use finder::AreaFinder;
+pub use reader::replay;
+pub use readings::METRICS;
 
-/// The metrics of this source's readings.
-pub static METRICS: &[&Metric] = &[];
-pub static REASONS: &[&Reason] = &[];
+pub static REASONS: &[&Reason] =
+    &[&UNUSABLE, &UNSWEPT, &FOREIGN_FILE, &CORRUPT, &TOO_NEW, &READ_FAILED, &PUBLISHER_LIMIT];
 
-pub struct AreaFinder;
-
-impl AreaFinder {
-    pub fn new(_dir: PathBuf) -> Self {
-        Self
-    }
-
-    /// Neither creates nor sweeps the area, so that it can run beside a daemon.
-    pub fn read_only(_dir: PathBuf) -> Self {
-        Self
-    }
-}
-
-impl Finder for AreaFinder {
-    fn scan(&mut self, _intake: &mut dyn Intake) -> Vec<Problem> {
-        Vec::new()
-    }
-}
+static UNUSABLE: Reason = Reason {
+    label: "area_unusable",
+    severity: Severity::Unreadable,
+    meaning: "The area cannot be created or listed, so no publisher is seen.",
+    fix: "Make `area.dir` a real directory with mode 1777, owned by the daemon's user.",
+};
+static UNSWEPT: Reason = Reason {
+    label: "area_unswept",
+    severity: Severity::Partial,
+    meaning: "The daemon cannot remove dead segments, which take up memory.",
+    fix: "Make the daemon's user the owner of the area, and mount it writable.",
+};
+static FOREIGN_FILE: Reason = Reason {
+    label: "area_foreign_file",
+    severity: Severity::Partial,
+    meaning: "Something in the area is not a segment.",
+    fix: "Remove it. The area is for publishers alone.",
+};
+static CORRUPT: Reason = Reason {
+    label: "segment_corrupt",
+    severity: Severity::Unreadable,
+    meaning: "A segment is truncated, garbled, sparse or too large.",
+    fix: "Find what else writes to the area, then restart the publisher.",
+};
+static TOO_NEW: Reason = Reason {
+    label: "segment_too_new",
+    severity: Severity::Unreadable,
+    meaning: "A segment has a format version that this daemon does not read.",
+    fix: "Upgrade tenured.",
+};
+static READ_FAILED: Reason = Reason {
+    label: "segment_read_failed",
+    severity: Severity::Unreadable,
+    meaning: "Opening or reading a segment gave an error.",
+    fix: "The daemon's log has the error. A segment must be readable by the daemon's user.",
+};
+static PUBLISHER_LIMIT: Reason = Reason {
+    label: "publisher_limit",
+    severity: Severity::Partial,
+    meaning: "A publisher passed one of its limits, and leaves something out.",
+    fix: "Tell the publisher's authors. The daemon's log says which limit.",
+};

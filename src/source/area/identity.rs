@@ -1,0 +1,77 @@
+//! Works out who a publisher is from what its header claims.
+
+use std::fs;
+use std::os::unix::fs::MetadataExt;
+use std::sync::LazyLock;
+
+use procfs::process::Process;
+use smol_str::format_smolstr;
+
+use super::decode::Header;
+use crate::source::Identity;
+
+static OUR_PID_NAMESPACE: LazyLock<Option<u64>> = LazyLock::new(|| namespace("self", "pid"));
+/// 0 on a kernel that has no time namespaces, as in a header.
+static OUR_TIME_NAMESPACE: LazyLock<u64> = LazyLock::new(|| namespace("self", "time").unwrap_or(0));
+
+pub fn shares_our_clock(header: &Header) -> bool {
+    header.time_namespace == *OUR_TIME_NAMESPACE
+}
+
+pub fn shares_our_pids(header: &Header) -> bool {
+    Some(header.pid_namespace) == *OUR_PID_NAMESPACE
+}
+
+/// The pid, as we see it, of the process that a header names. `owner` owns the segment, and is
+/// believed only about its own processes, unless it is root, whose process may since have given
+/// that up.
+pub fn find_process(header: &Header, owner: u32) -> Option<u32> {
+    let is_it = |&pid: &u32| {
+        let status = Process::new(pid.try_into().ok()?).ok()?.status().ok()?;
+        let inner_pid = status.nspid.and_then(|pids| pids.last().copied()).unwrap_or(status.pid);
+        Some(u64::try_from(inner_pid) == Ok(header.pid) && [0, status.euid].contains(&owner))
+    };
+    if shares_our_pids(header) {
+        return u32::try_from(header.pid).ok().filter(|pid| is_it(pid) == Some(true));
+    }
+    let names = fs::read_dir("/proc").ok()?.flatten().map(|entry| entry.file_name());
+    let pids: Vec<u32> = names.filter_map(|name| name.to_str()?.parse().ok()).collect();
+    // A new segment is most likely a new process's.
+    pids.into_iter().rev().find(|pid| may_be_in_namespace(*pid, header) && is_it(pid) == Some(true))
+}
+
+/// Seeing another user's namespaces takes a privilege. The start time does not, and is nearly as telling.
+fn may_be_in_namespace(pid: u32, header: &Header) -> bool {
+    let started = || Some(Process::new(pid.try_into().ok()?).ok()?.stat().ok()?.starttime);
+    match namespace(pid, "pid") {
+        Some(namespace) => namespace == header.pid_namespace,
+        None => started() == Some(header.start_ticks),
+    }
+}
+
+fn namespace(process: impl std::fmt::Display, name: &str) -> Option<u64> {
+    fs::metadata(format!("/proc/{process}/ns/{name}")).ok().map(|namespace| namespace.ino())
+}
+
+/// Where `pid` is not known, the label is the header's pid with its namespace. Every part of it
+/// comes from the header or the process, so it is the same after the daemon restarts.
+pub fn identity(header: &Header, pid: Option<u32>) -> Identity {
+    let process = match pid {
+        Some(pid) => format_smolstr!("{pid}"),
+        None => format_smolstr!("{}@{}", header.pid, header.pid_namespace),
+    };
+    let runtime = header.runtime.clone().unwrap_or_else(|| "unknown".into());
+    Identity {
+        application: header.application.clone().unwrap_or_else(|| runtime.clone()),
+        pid: match &header.instance {
+            Some(instance) => format_smolstr!("{process}/{instance}"),
+            None => process,
+        },
+        runtime,
+        version: header.version.clone(),
+        collector: header.collector.clone(),
+        started: Some(header.opened),
+        sources: vec!["area"],
+        ..Identity::default()
+    }
+}
