@@ -60,7 +60,12 @@ pub struct Totals {
 
 impl Application {
     /// Half of all regressions come and go with a restart, as a deploy does, and half without.
-    pub fn simulate(load: Load, minutes: usize, regression: Range<usize>, random: &mut Rng) -> Self {
+    pub fn simulate(
+        load: Load,
+        minutes: usize,
+        regression: Range<usize>,
+        random: &mut Rng,
+    ) -> Self {
         let mut pauses = resample(load.run_len, random.fork());
         let (time_of_day, deployed) = (random.f64(), random.bool());
         let mut processes: Vec<Process> = Vec::new();

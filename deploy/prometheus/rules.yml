@@ -66,7 +66,7 @@ groups:
           (
             # It goes on, for a day at most,
             (last_over_time(application:tenured_regression_start_time_seconds:latched[1h]) > 0)
-              > time() - 24 * 60 * 60
+              > time() - 1440 * 60
             and application:tenured_gc_pauses_per_minute:avg1h
             # unless pauses step back down
             unless (

@@ -1,0 +1,187 @@
+"""What the dashboards are made of. No panel can be built without a description and a unit."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import count
+from string import ascii_uppercase
+
+from grafana_foundation_sdk.builders import common, dashboard, prometheus
+from grafana_foundation_sdk.builders import heatmap as heatmap_panel
+from grafana_foundation_sdk.builders import stat as stat_panel
+from grafana_foundation_sdk.builders import table as table_panel
+from grafana_foundation_sdk.builders import timeseries as timeseries_panel
+from grafana_foundation_sdk.models import common as styles
+from grafana_foundation_sdk.models import dashboard as model
+from grafana_foundation_sdk.models.heatmap import HeatmapColorMode, HeatmapColorScale
+from grafana_foundation_sdk.models.prometheus import PromQueryFormat
+
+DATASOURCE = styles.DataSourceRef(type_val="prometheus", uid="${datasource}")
+GRID_WIDTH = 24
+
+Panel = timeseries_panel.Panel | heatmap_panel.Panel | stat_panel.Panel | table_panel.Panel
+Line = Sequence[Panel]
+
+
+def page(
+    name: str,
+    description: str,
+    variables: Sequence[dashboard.QueryVariable],
+    sections: Mapping[str, Sequence[Line]],
+) -> dashboard.Dashboard:
+    """A dashboard of titled sections. The panels of a line share its width equally."""
+    siblings = dashboard.DashboardLink("tenured").type(model.DashboardLinkType.DASHBOARDS)
+    board = (
+        dashboard.Dashboard(f"tenured / {name}")
+        .uid(f"tenured-{name.lower()}")
+        .description(description)
+        .tags(["tenured"])
+        .time("now-6h", "now")
+        .refresh("1m")
+        .tooltip(model.DashboardCursorSync.CROSSHAIR)
+        .link(siblings.tags(["tenured"]).keep_time(True))
+        .with_variable(
+            dashboard.DatasourceVariable("datasource").label("Data source").type("prometheus")
+        )
+    )
+    for variable in variables:
+        board.with_variable(variable)
+    ids = count(1)
+    for title, lines in sections.items():
+        board.with_row(dashboard.Row(title).id(next(ids)))
+        for line in lines:
+            for panel in line:
+                panel.id(next(ids)).datasource(DATASOURCE).span(GRID_WIDTH // len(line))
+                board.with_panel(panel)
+    return board
+
+
+def one_of(label: str, series: str) -> dashboard.QueryVariable:
+    """A variable that holds one value of a label."""
+    return (
+        dashboard.QueryVariable(label)
+        .label(label.capitalize())
+        .datasource(DATASOURCE)
+        .query(f"label_values({series}, {label})")
+        .refresh(model.VariableRefresh.ON_TIME_RANGE_CHANGED)
+        .sort(model.VariableSort.ALPHABETICAL_ASC)
+    )
+
+
+def any_of(label: str, series: str) -> dashboard.QueryVariable:
+    """A variable that holds several values of a label, and at first all."""
+    everything = model.VariableOption(text="All", value="$__all")
+    return one_of(label, series).multi(True).include_all(True).all_value(".+").current(everything)
+
+
+def _query(index: int, expression: str) -> prometheus.Dataquery:
+    query = prometheus.Dataquery().datasource(DATASOURCE)
+    return query.ref_id(ascii_uppercase[index]).expr(expression)
+
+
+def setting(name: str, value: object) -> model.DynamicConfigValue:
+    return model.DynamicConfigValue(id_val=name, value=value)
+
+
+def _red_from(value: float | None) -> dashboard.ThresholdsConfig:
+    steps = [model.Threshold(value=None, color="text")]
+    if value is not None:
+        steps.append(model.Threshold(value=value, color="red"))
+    return dashboard.ThresholdsConfig().mode(model.ThresholdsMode.ABSOLUTE).steps(steps)
+
+
+def graph(
+    title: str, description: str, unit: str, queries: Mapping[str, str], empty: str = "No data"
+) -> timeseries_panel.Panel:
+    """`queries` maps legends to expressions. `empty` says why there may be nothing to show."""
+    legend = common.VizLegendOptions().show_legend(True).placement(styles.LegendPlacement.BOTTOM)
+    tooltip = common.VizTooltipOptions().mode(styles.TooltipDisplayMode.MULTI)
+    panel = timeseries_panel.Panel().title(title).description(description).unit(unit)
+    panel.height(8).axis_soft_min(0).no_value(empty)
+    panel.legend(legend.display_mode(styles.LegendDisplayMode.LIST))
+    panel.tooltip(tooltip.sort(styles.SortOrder.DESCENDING))
+    for index, (name, expression) in enumerate(queries.items()):
+        panel.with_target(_query(index, expression).legend_format(name).range())
+    return panel
+
+
+def stacked(panel: timeseries_panel.Panel) -> timeseries_panel.Panel:
+    return panel.fill_opacity(60).stacking(common.StackingConfig().mode(styles.StackingMode.NORMAL))
+
+
+def banded(panel: timeseries_panel.Panel, lower: str, upper: str) -> timeseries_panel.Panel:
+    """Shades the space between two series."""
+    shade = [setting("custom.fillBelowTo", lower), setting("custom.fillOpacity", 20)]
+    return panel.override_by_name(upper, shade)
+
+
+def logarithmic(panel: timeseries_panel.Panel) -> timeseries_panel.Panel:
+    scale = common.ScaleDistributionConfig().type(styles.ScaleDistribution.LOG).log(10)
+    return panel.scale_distribution(scale)
+
+
+def heatmap(title: str, description: str, unit: str, buckets: str) -> heatmap_panel.Panel:
+    colors = heatmap_panel.HeatmapColorOptions().mode(HeatmapColorMode.SCHEME)
+    colors.scheme("Oranges").scale(HeatmapColorScale.EXPONENTIAL).exponent(0.5).steps(64)
+    query = _query(0, buckets).format(PromQueryFormat.HEATMAP).legend_format("{{le}}").range()
+    panel = heatmap_panel.Panel().title(title).description(description).unit("short").height(8)
+    panel.calculate(False).max_data_points(120).color(colors)
+    panel.filter_values(heatmap_panel.FilterValueRange().le(1e-9))
+    return panel.y_axis(heatmap_panel.YAxisConfig().unit(unit)).with_target(query)
+
+
+def stat(
+    title: str, description: str, unit: str, expression: str, red_from: float | None = None
+) -> stat_panel.Panel:
+    panel = stat_panel.Panel().title(title).description(description).unit(unit).height(4)
+    panel.reduce_options(common.ReduceDataOptions().calcs(["lastNotNull"]))
+    return panel.thresholds(_red_from(red_from)).with_target(_query(0, expression).instant())
+
+
+@dataclass(frozen=True)
+class Column:
+    title: str
+    unit: str
+    expression: str
+    red_from: float | None = None
+
+
+def table(title: str, description: str, columns: Sequence[Column]) -> table_panel.Panel:
+    """Joins the columns on their labels, and sorts by the first. Applications are links."""
+    panel = table_panel.Panel().title(title).description(description).unit("short").height(10)
+    names = {}
+    for index, column in enumerate(columns):
+        panel.with_target(_query(index, column.expression).format(PromQueryFormat.TABLE).instant())
+        # Grafana tells the value fields apart only when there are several.
+        names[f"Value #{ascii_uppercase[index]}" if len(columns) > 1 else "Value"] = column.title
+        style = [
+            setting("unit", column.unit),
+            setting("thresholds", _red_from(column.red_from).build()),
+            setting("custom.cellOptions", {"type": "color-text"}),
+        ]
+        panel.override_by_name(column.title, style)
+    organize = {"excludeByName": {"Time": True}, "renameByName": names}
+    panel.with_transformation(model.DataTransformerConfig(id_val="merge", options={}))
+    panel.with_transformation(model.DataTransformerConfig(id_val="organize", options=organize))
+    panel.sort_by([common.TableSortByFieldState().display_name(columns[0].title).desc(True)])
+    url = (
+        "/d/tenured-application?${datasource:queryparam}&${job:queryparam}&${__url_time_range}"
+        "&var-application=${__value.raw:percentencode}"
+    )
+    link = setting("links", [{"title": "Investigate", "url": url}])
+    return panel.override_by_name("application", [link]).filterable(True).no_value("-")
+
+
+@dataclass(frozen=True)
+class Scope:
+    """The label matchers that a dashboard's variables give to each of its queries."""
+
+    matchers: str
+
+    def __call__(self, metric: str, *more: str) -> str:
+        return f"{metric}{{{', '.join([self.matchers, *more])}}}"
+
+    def rate(self, metric: str, *more: str) -> str:
+        return f"rate({self(metric, *more)}[$__rate_interval])"
+
+    def increase(self, metric: str, *more: str) -> str:
+        return f"increase({self(metric, *more)}[$__rate_interval])"
