@@ -1,0 +1,125 @@
+//! Turns the start and the end of each collection into a pause, in this process or a fork of it.
+
+use tenured_publish::{Builder, Counter, Error, Gauge, Kind, Publisher, Step, Unit, Writer};
+
+const GENERATIONS: usize = 3;
+pub const OLDEST: usize = GENERATIONS - 1;
+
+/// 8,192 pauses. A program that only allocates collects some 20,000 times a second, and the daemon
+/// reads a quiet runtime four times a second.
+const RING_BYTES: usize = 1 << 20;
+
+/// What `gc.get_count()` and `gc.get_threshold()` return.
+#[derive(Clone, Copy)]
+pub struct Triggers {
+    pub counts: [i64; GENERATIONS],
+    pub thresholds: [i64; GENERATIONS],
+}
+
+impl Triggers {
+    /// CPython never says who asked for a collection, but it starts no full one before it is due.
+    pub fn allow_a_full_collection(&self) -> bool {
+        self.counts[OLDEST] > self.thresholds[OLDEST] && self.counts[0] >= self.thresholds[0]
+    }
+}
+
+/// What a callback is told when a collection has ended.
+pub struct Outcome {
+    pub generation: usize,
+    pub collected: u64,
+    pub uncollectable: u64,
+}
+
+/// One interpreter's collector.
+pub struct Recorder {
+    builder: Builder,
+    handles: Handles,
+}
+
+struct Handles {
+    publisher: Publisher,
+    /// Tells a failed set-up, which is not tried again in each collection, from a fork.
+    was_publishing: bool,
+    writer: Writer,
+    steps: [Step; GENERATIONS],
+    counts: [Gauge; GENERATIONS],
+    thresholds: [Gauge; GENERATIONS],
+    collected: Counter,
+    uncollectable: Counter,
+}
+
+impl Handles {
+    fn open(builder: &Builder) -> Self {
+        let publisher = builder.open();
+        let step =
+            |generation| publisher.step(kind(generation), &format!("generation_{generation}"));
+        let gauges = |what| {
+            std::array::from_fn(|n| publisher.gauge(&format!("generation_{n}_{what}"), Unit::Count))
+        };
+        Self {
+            was_publishing: publisher.is_publishing(),
+            writer: publisher.writer(),
+            steps: std::array::from_fn(step),
+            counts: gauges("count"),
+            thresholds: gauges("threshold"),
+            collected: publisher.counter("collected_objects", Unit::Count),
+            uncollectable: publisher.counter("uncollectable_objects", Unit::Count),
+            publisher,
+        }
+    }
+}
+
+fn kind(generation: usize) -> Kind {
+    if generation < OLDEST { Kind::Young } else { Kind::Full }
+}
+
+impl Recorder {
+    pub fn open(application: &str, version: &str) -> Self {
+        let builder = Publisher::builder("cpython")
+            .application(application)
+            .version(version)
+            .collector("generational")
+            .kinds(&[Kind::Young, Kind::Full])
+            .ring_bytes(RING_BYTES);
+        Self { handles: Handles::open(&builder), builder }
+    }
+
+    pub fn error(&self) -> Option<Error> {
+        self.handles.publisher.error()
+    }
+
+    /// Gives a forked child a segment of its own. Does nothing if it has one.
+    pub fn reopen(&mut self) {
+        if !self.handles.publisher.is_publishing() {
+            self.handles = Handles::open(&self.builder);
+        }
+    }
+
+    pub fn begin(&mut self, generation: usize, is_explicit: bool) {
+        // A server that forks in C, as uWSGI does, runs none of Python's fork hooks.
+        if self.handles.was_publishing {
+            self.reopen();
+        }
+        let mut pause = self.handles.writer.begin(kind(generation));
+        if is_explicit {
+            pause.explicit();
+        }
+        pause.park();
+    }
+
+    /// Ignores a collection whose start it missed, as when a finalizer starts the publishing.
+    pub fn end(&mut self, outcome: &Outcome) {
+        let Handles { writer, steps, collected, uncollectable, .. } = &mut self.handles;
+        let Some(mut pause) = writer.resume() else { return };
+        pause.step(steps.get(outcome.generation).copied().unwrap_or_default());
+        pause.commit();
+        collected.add(outcome.collected);
+        uncollectable.add(outcome.uncollectable);
+    }
+
+    pub fn set_triggers(&self, triggers: Triggers) {
+        let counts = self.handles.counts.iter().zip(triggers.counts);
+        let thresholds = self.handles.thresholds.iter().zip(triggers.thresholds);
+        counts.chain(thresholds).for_each(|(gauge, value)| gauge.set(value as f64));
+    }
+}
