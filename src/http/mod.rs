@@ -4,15 +4,17 @@
 //! gzip, bcrypt, reading certificates) runs beside it, one job of a sort at a time.
 //!
 //! ```text
-//! connection ──> security (TLS, rate limit, password) ──> routes ──> pages (render, share, send)
+//! connection ──> security (TLS, rate limit, password) ──> routes ──> render (once, for all who wait)
 //! ```
 
+pub mod api;
 mod connection;
 mod listen;
-mod pages;
 mod refusal;
+mod render;
 mod routes;
 mod security;
+mod status_page;
 
 use std::path::PathBuf;
 use std::sync::Arc;

@@ -5,18 +5,24 @@ use std::sync::Arc;
 
 use axum::Router;
 use axum::body::Body;
-use axum::extract::{Request, State};
+use axum::extract::{Path, Request, State};
 use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use tracing::error;
 
-use super::pages::{Encoding, Pages};
+use super::api::{Detail, Listing};
+use super::render::{Encoding, Pages};
+use super::status_page;
 use crate::export::{CONTENT_TYPE, Exporter};
 use crate::fleet::Fleet;
 
 const HEALTHY: &str = "/-/healthy";
 const READY: &str = "/-/ready";
+
+const JSON: &str = "application/json";
+const NOT_FOUND: (StatusCode, &str) =
+    (StatusCode::NOT_FOUND, "not found; try /, /metrics or /api/v1/runtimes\n");
 
 struct App {
     fleet: Fleet,
@@ -27,9 +33,13 @@ struct App {
 pub fn all(fleet: Fleet, exporter: Exporter) -> Router {
     Router::new()
         .route("/metrics", get(metrics))
+        .route("/", get(index))
+        .route("/static/{*path}", get(static_file))
+        .route("/api/v1/runtimes", get(listing))
+        .route("/api/v1/runtimes/{pid}", get(detail))
         .route(HEALTHY, get(async || "healthy\n"))
         .route(READY, get(ready))
-        .fallback(async || (StatusCode::NOT_FOUND, "not found; the metrics are at /metrics\n"))
+        .fallback(async || NOT_FOUND)
         .with_state(Arc::new(App { fleet, exporter, pages: Pages::new() }))
 }
 
@@ -48,6 +58,44 @@ async fn ready(State(app): State<Arc<App>>) -> (StatusCode, &'static str) {
 async fn metrics(State(app): State<Arc<App>>, request: Request) -> Response {
     app.page(request, CONTENT_TYPE, |app, page| app.exporter.write(&app.fleet.snapshot(), page))
         .await
+}
+
+async fn index(State(app): State<Arc<App>>, request: Request) -> Response {
+    let write = |_: &App, out: &mut dyn Write| out.write_all(status_page::INDEX.as_bytes());
+    app.page(request, "text/html; charset=utf-8", write).await
+}
+
+async fn static_file(
+    State(app): State<Arc<App>>,
+    Path(path): Path<String>,
+    request: Request,
+) -> Response {
+    let Some(file) = status_page::FILES.iter().find(|file| file.path == path) else {
+        return NOT_FOUND.into_response();
+    };
+    app.page(request, file.content_type(), |_, out| out.write_all(file.content.as_bytes())).await
+}
+
+async fn listing(State(app): State<Arc<App>>, request: Request) -> Response {
+    app.page(request, JSON, |app, out| {
+        let listing = Listing::of(&app.fleet.snapshot());
+        Ok(serde_json::to_writer(out, &listing)?)
+    })
+    .await
+}
+
+async fn detail(
+    State(app): State<Arc<App>>,
+    Path(pid): Path<String>,
+    request: Request,
+) -> Response {
+    app.page(request, JSON, move |app, out| {
+        let runtime = app.fleet.snapshot().runtimes.into_iter().find(|it| it.identity.pid == pid);
+        let runtime =
+            runtime.ok_or(io::Error::new(ErrorKind::NotFound, "no runtime has that pid"))?;
+        Ok(serde_json::to_writer(out, &Detail::of(&runtime))?)
+    })
+    .await
 }
 
 impl App {

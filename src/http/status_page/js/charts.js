@@ -1,0 +1,173 @@
+// A runtime's three charts, on one time axis: pauses, the heap, and promotion against headroom.
+
+/** @import { Detail, Kind, Pause } from "./api.js" */
+/** @import { Trace } from "./chart.js" */
+import { Chart } from "./chart.js";
+import { byId } from "./dom.js";
+import * as format from "./format.js";
+import { pauseName, pauseTime } from "./pause.js";
+import { adjust } from "./place.js";
+
+/** @type {Kind[]} */
+const KINDS = ["young", "cycle", "full", "unknown"];
+
+/** Fewer pauses than this make no line worth drawing. */
+const PAUSES_FOR_AVERAGE = 5;
+
+/** A pause this many times the usual one would flatten the rest on a linear scale. */
+const RANGE_FOR_LOGARITHM = 15;
+
+/** @type {(Trace & { value: (pause: Pause, context: PauseContext) => ?number | false })[]} */
+const PAUSE_TRACES = [
+  ...KINDS.flatMap(kindTraces),
+  {
+    colour: "text",
+    style: "halo",
+    value: (pause, { chosen }) => pause.id === chosen && pause.duration_seconds,
+  },
+];
+
+/** @typedef {{ chosen: number | undefined, frequent: Kind[] }} PauseContext */
+
+/** @param {Kind} kind @returns {typeof PAUSE_TRACES} */
+function kindTraces(kind) {
+  /** @param {Pause} pause @param {PauseContext} context */
+  const isAveraged = (pause, { frequent }) => pause.kind === kind && frequent.includes(kind);
+  const isMain = kind === "young";
+  return [
+    {
+      colour: kind,
+      style: "dots",
+      label: kind,
+      value: (it) => it.kind === kind && !it.duration_estimated && it.duration_seconds,
+    },
+    {
+      colour: kind,
+      style: "rings",
+      label: `${kind}, estimated`,
+      value: (it) => it.kind === kind && it.duration_estimated && it.duration_seconds,
+    },
+    {
+      colour: kind,
+      style: "line",
+      label: isMain ? "average" : `${kind} average`,
+      value: (it, context) => isAveraged(it, context) && it.avg_seconds,
+    },
+    {
+      colour: kind,
+      style: "dashes",
+      label: "padded",
+      value: (it, context) => isAveraged(it, context) && it.padded_avg_seconds,
+    },
+  ];
+}
+
+const pauseChart = new Chart(byId("pauses"), "Pauses", "duration", PAUSE_TRACES);
+
+const heapChart = new Chart(byId("heap"), "Heap", "bytes", [
+  { colour: "young", style: "area", label: "used" },
+  { colour: "old", style: "line", label: "old" },
+  { colour: "muted", style: "dashes", label: "limit" },
+]);
+
+const promotionChart = new Chart(byId("promotion"), "Promotion", "bytes", [
+  { colour: "young", style: "dots", label: "promoted" },
+  { colour: "young", style: "dashes", label: "padded" },
+  { colour: "old", style: "line", label: "headroom" },
+]);
+
+/** @typedef {{ origin: number, span: [number, number] }} Axis */
+
+/** @param {Detail} runtime @param {number} origin when its clock read 0 @param {Pause} [chosen] */
+export function drawCharts(runtime, origin, chosen) {
+  const pauses = runtime.pauses.toSorted((a, b) => a.started_at - b.started_at);
+  const last = Math.max(runtime.uptime_seconds, pauses.at(-1)?.started_at ?? 0);
+  // A handful of pauses does not tell how long a stretch is worth showing.
+  const sampledFrom = pauses.length < 20 ? runtime.heap[0]?.sampled_at : undefined;
+  const first = Math.min(pauses[0]?.started_at ?? last - 10, sampledFrom ?? last);
+  const margin = Math.max((last - first) / 100, 0.01);
+  /** @type {Axis} */
+  const axis = { origin, span: [origin + first - margin, origin + last + margin] };
+  drawPauses(pauses, axis, chosen);
+  drawHeap(runtime, axis);
+  drawPromotion(pauses, axis);
+}
+
+/** @param {Pause[]} pauses @param {Axis} axis @param {(pause: Pause) => string} describe */
+function plotOf(pauses, { origin, span }, describe) {
+  return {
+    span,
+    times: pauses.map((pause) => origin + pause.started_at),
+    /** @param {number} at */
+    describe: (at) =>
+      pauses[at] ? `${pauseTime(pauses[at], origin)} · ${describe(pauses[at])}` : "",
+    /** @param {number} at */
+    choose: (at) => adjust({ pause: String(pauses[at]?.id ?? "") }),
+  };
+}
+
+/** @param {Pause[]} pauses @param {Axis} axis @param {Pause} [chosen] */
+function drawPauses(pauses, axis, chosen) {
+  const count = (/** @type {Kind} */ kind) => pauses.filter((it) => it.kind === kind).length;
+  const frequent = KINDS.filter((kind) => count(kind) >= PAUSES_FOR_AVERAGE);
+  const context = { chosen: chosen?.id, frequent };
+  const lengths = pauses.map((pause) => pause.duration_seconds).sort((a, b) => a - b);
+  const [usual = 0, longest = 0] = [lengths[(lengths.length - 1) >> 1], lengths.at(-1)];
+  pauseChart.draw({
+    ...plotOf(pauses, axis, (it) => `${pauseName(it)} · ${format.duration(it.duration_seconds)}`),
+    values: PAUSE_TRACES.map(({ value }) =>
+      pauses.map((pause) => value(pause, context)).map((it) => (it === false ? null : it)),
+    ),
+    logarithmic: longest > RANGE_FOR_LOGARITHM * usual,
+    whenEmpty: "No pause has been seen since the daemon began to watch.",
+  });
+}
+
+/** @param {Detail} runtime @param {Axis} axis */
+function drawHeap({ pauses, heap, heap_max_bytes: max }, { origin, span }) {
+  const edges = pauses.flatMap((it) => {
+    if (it.heap_before_bytes == null || it.heap_after_bytes == null) return [];
+    return [
+      { at: it.started_at, used: it.heap_before_bytes, old: null },
+      { at: it.started_at + it.duration_seconds, used: it.heap_after_bytes, old: null },
+    ];
+  });
+  // Sizes taken at the pauses give the true sawtooth, which a sample's rougher time would spoil.
+  const [from = Infinity, to = 0] = [edges[0]?.at, edges.at(-1)?.at];
+  const samples = heap.map(({ sampled_at: at, used_bytes, old_used_bytes: old }) => {
+    return { at, used: from <= at && at <= to + 0.001 ? null : used_bytes, old };
+  });
+  const points = [...edges, ...samples].sort((a, b) => a.at - b.at);
+  const peak = Math.max(...points.map(({ used }) => used ?? 0));
+  // A limit far above the heap would flatten it.
+  const limit = max && max < 3 * peak ? max : null;
+  heapChart.draw({
+    span,
+    times: points.map(({ at }) => origin + at),
+    values: [points.map((it) => it.used), points.map((it) => it.old), points.map(() => limit)],
+    describe: (index) => {
+      const { at = 0, used, old } = points[index] ?? {};
+      const sizes = [used && `${format.bytes(used)} used`, old && `${format.bytes(old)} old`];
+      return [format.clock(origin + at, 3), ...sizes].filter(Boolean).join(" · ");
+    },
+    whenEmpty: "The size of the heap is not known.",
+  });
+}
+
+/** @param {Pause[]} all @param {Axis} axis */
+function drawPromotion(all, axis) {
+  const pauses = all.filter((pause) => pause.promotion_padded_avg_bytes != null);
+  /** @param {Pause} it */
+  const describe = (it) =>
+    `${format.bytes(it.promoted_bytes)} promoted · ${format.bytes(it.old_headroom_bytes)} free`;
+  promotionChart.draw({
+    ...plotOf(pauses, axis, describe),
+    values: [
+      pauses.map((pause) => pause.promoted_bytes),
+      pauses.map((pause) => pause.promotion_padded_avg_bytes),
+      pauses.map((pause) => pause.old_headroom_bytes),
+    ],
+    logarithmic: true,
+    whenEmpty: "No promotion is known.",
+  });
+}
