@@ -1,10 +1,82 @@
-//! `tenured top`.
+//! `tenured top`: the status page in a terminal, from a running daemon's API.
+
+mod app;
+mod charts;
+mod client;
+mod columns;
+mod fleet;
+mod format;
+mod pause;
+mod runtime;
+mod session;
+#[cfg(test)]
+mod tests;
+mod theme;
+
+use std::io::{self, IsTerminal, Write};
+use std::time::Duration;
+
+use anyhow::ensure;
+use comfy_table::{CellAlignment, Table, presets};
 
 use crate::config::Config;
+use crate::http::api::{Listing, Problem};
+use client::Client;
+use columns::COLUMNS;
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// The daemon, such as https://db7:10074 [default: the one on this host]
+    url: Option<String>,
+    /// Time between refreshes
+    #[arg(long, value_name = "TIME", default_value = "1s", value_parser = humantime::parse_duration)]
+    interval: Duration,
+    /// Print one plain table and exit, as when the output is piped
+    #[arg(long)]
+    once: bool,
+    #[command(flatten)]
+    access: client::Access,
+}
 
-pub fn run(_args: &Args, _config: &Config) -> anyhow::Result<()> {
-    anyhow::bail!("not built yet")
+pub fn run(args: &Args, config: &Config) -> anyhow::Result<()> {
+    ensure!(args.interval >= Duration::from_millis(100), "--interval must be at least 100ms");
+    let client = match &args.url {
+        Some(url) => Client::new(url, &args.access)?,
+        None => Client::new(&config.web.local_authority()?, &args.access)?,
+    };
+    // Before the screen is taken over, so that a failure stays readable.
+    let listing = client.listing()?;
+    if args.once || !io::stdout().is_terminal() {
+        return Ok(print_plain(&listing, &mut io::stdout().lock())?);
+    }
+    session::run(client, listing, args.interval)
+}
+
+fn print_plain(listing: &Listing, out: &mut impl Write) -> io::Result<()> {
+    let mut table = Table::new();
+    table.load_preset(presets::NOTHING).set_header(COLUMNS.iter().map(|column| column.title));
+    for runtime in &listing.runtimes {
+        table.add_row(COLUMNS.iter().map(|column| (column.text)(runtime)));
+    }
+    for (printed, column) in table.column_iter_mut().zip(COLUMNS) {
+        printed.set_padding((0, 2));
+        if column.is_number {
+            printed.set_cell_alignment(CellAlignment::Right);
+        }
+    }
+    writeln!(out, "{}", table.trim_fmt())?;
+
+    let mut explain = |who: &str, problems: &[Problem]| {
+        problems.iter().filter(|it| it.limits_numbers()).try_for_each(|it| {
+            writeln!(out, "\n{who}: {}: {}\n  Fix: {}", it.reason, it.detail, it.fix)
+        })
+    };
+    explain("This host", &listing.problems)?;
+    for runtime in &listing.runtimes {
+        explain(&format!("{} (pid {})", runtime.application, runtime.pid), &runtime.problems)?;
+    }
+    if listing.runtimes.is_empty() {
+        writeln!(out, "\n{}", fleet::NO_RUNTIMES)?;
+    }
+    Ok(())
 }

@@ -1,0 +1,129 @@
+//! The columns of the table of runtimes, on the screen and in a pipe.
+
+use std::cmp::Ordering;
+
+use super::format::{self, or_dash};
+use crate::http::api::{Summary, Topic};
+
+pub struct Column {
+    pub title: &'static str,
+    pub is_number: bool,
+    /// On a narrow screen, the highest number goes first.
+    pub priority: u8,
+    pub topic: Option<Topic>,
+    pub text: fn(&Summary) -> String,
+    /// The worst first, and unknown values last.
+    pub order: fn(&Summary, &Summary) -> Ordering,
+}
+
+const NUMBER: Column = Column {
+    title: "",
+    is_number: true,
+    priority: 0,
+    topic: None,
+    text: |_| String::new(),
+    order: |_, _| Ordering::Equal,
+};
+
+/// The first is the order in which the daemon lists them.
+pub const COLUMNS: &[Column] = &[
+    Column {
+        title: "STATUS",
+        is_number: false,
+        priority: 3,
+        text: |it| it.status.label().to_owned(),
+        ..NUMBER
+    },
+    Column {
+        title: "APPLICATION",
+        is_number: false,
+        text: |it| it.application.to_string(),
+        order: |a, b| a.application.cmp(&b.application),
+        ..NUMBER
+    },
+    Column {
+        title: "PID",
+        priority: 4,
+        text: |it| it.pid.to_string(),
+        order: |a, b| (a.pid.len(), &a.pid).cmp(&(b.pid.len(), &b.pid)),
+        ..NUMBER
+    },
+    Column {
+        title: "COLLECTOR",
+        is_number: false,
+        priority: 9,
+        text: |it| or_dash(it.collector.as_deref(), str::to_owned),
+        order: |a, b| {
+            (a.collector.is_none(), &a.collector).cmp(&(b.collector.is_none(), &b.collector))
+        },
+        ..NUMBER
+    },
+    Column {
+        title: "HEAP",
+        priority: 5,
+        text: |it| or_dash(it.heap_used_bytes, format::whole_bytes),
+        order: |a, b| b.heap_used_bytes.cmp(&a.heap_used_bytes),
+        ..NUMBER
+    },
+    Column {
+        title: "LIMIT",
+        priority: 10,
+        text: |it| or_dash(it.heap_max_bytes, format::whole_bytes),
+        order: |a, b| b.heap_max_bytes.cmp(&a.heap_max_bytes),
+        ..NUMBER
+    },
+    Column {
+        title: "PAUSES",
+        priority: 6,
+        text: |it| or_dash(it.pauses_per_second, format::per_minute),
+        order: |a, b| highest(a.pauses_per_second, b.pauses_per_second),
+        ..NUMBER
+    },
+    Column {
+        title: "P99",
+        priority: 1,
+        topic: Some(Topic::Pause),
+        text: |it| or_dash(it.pause_p99_seconds, format::duration),
+        order: |a, b| highest(a.pause_p99_seconds, b.pause_p99_seconds),
+        ..NUMBER
+    },
+    Column {
+        title: "COST",
+        priority: 2,
+        topic: Some(Topic::Cost),
+        text: |it| or_dash(it.cost_ratio, format::percent),
+        order: |a, b| highest(a.cost_ratio, b.cost_ratio),
+        ..NUMBER
+    },
+    Column {
+        title: "HEADROOM",
+        priority: 8,
+        topic: Some(Topic::Headroom),
+        text: |it| or_dash(it.promotion_headroom_ratio, format::times),
+        order: |a, b| lowest(a.promotion_headroom_ratio, b.promotion_headroom_ratio),
+        ..NUMBER
+    },
+    Column {
+        title: "FORECAST",
+        priority: 7,
+        topic: Some(Topic::Forecast),
+        text: |it| {
+            let what = if it.heap_exhaustion.is_some() { "heap" } else { "old" };
+            or_dash(time_left(it), |seconds| format!("{what}:{}", format::span(seconds)))
+        },
+        order: |a, b| lowest(time_left(a), time_left(b)),
+        ..NUMBER
+    },
+];
+
+fn time_left(runtime: &Summary) -> Option<f32> {
+    Some(runtime.heap_exhaustion.or(runtime.old_full)?.expected_seconds)
+}
+
+fn highest(a: Option<f32>, b: Option<f32>) -> Ordering {
+    b.unwrap_or(f32::MIN).total_cmp(&a.unwrap_or(f32::MIN))
+}
+
+fn lowest(a: Option<f32>, b: Option<f32>) -> Ordering {
+    a.unwrap_or(f32::MAX).total_cmp(&b.unwrap_or(f32::MAX))
+}

@@ -1,0 +1,224 @@
+//! The table of runtimes, with what is wrong with the selected one below it.
+
+use ratatui::Frame;
+use ratatui::crossterm::event::KeyCode;
+use ratatui::layout::{Constraint, Layout, Rect};
+use ratatui::style::{Style, Stylize};
+use ratatui::text::{Line, Span};
+use ratatui::widgets::{Paragraph, Row, Table, TableState, Wrap};
+
+use super::columns::{COLUMNS, Column};
+use super::theme;
+use crate::event::Name;
+use crate::http::api::{Listing, Problem, Status, Summary};
+
+pub const NO_RUNTIMES: &str = "No runtimes yet. Start any JVM on the daemon's host, and it appears \
+    within seconds. `tenured list` says why one cannot be seen, and `tenured demo` runs the daemon \
+    with a simulated one.";
+
+const GAP: usize = 2;
+const NAME_COLUMN: usize = 1;
+/// Other columns are dropped to keep this much of a long name.
+const NAME_WIDTH: usize = 16;
+/// No other column is wider.
+const CELL_WIDTH: usize = 16;
+
+pub struct FleetView {
+    listing: Listing,
+    /// By pid, so that the selection follows its runtime when the order changes.
+    selected: Option<Name>,
+    scroll: TableState,
+    filter: String,
+    sort_column: usize,
+    pub is_reversed: bool,
+    pub is_typing: bool,
+}
+
+impl FleetView {
+    pub fn new(listing: Listing) -> Self {
+        Self {
+            listing,
+            selected: None,
+            scroll: TableState::new(),
+            filter: String::new(),
+            sort_column: 0,
+            is_reversed: false,
+            is_typing: false,
+        }
+    }
+
+    pub fn refresh(&mut self, listing: Listing) {
+        self.listing = listing;
+    }
+
+    pub fn selected(&self) -> Option<&Summary> {
+        let rows = self.rows();
+        rows.get(self.position(&rows)).copied()
+    }
+
+    pub fn move_by(&mut self, offset: isize) {
+        let rows = self.rows();
+        let to = self.position(&rows).saturating_add_signed(offset);
+        self.selected = rows.get(to).or(rows.last()).map(|runtime| runtime.pid.clone());
+    }
+
+    pub fn sort_by_next(&mut self, offset: isize) {
+        self.sort_column =
+            (self.sort_column + COLUMNS.len()).wrapping_add_signed(offset) % COLUMNS.len();
+        self.is_reversed = false;
+    }
+
+    pub fn edit_filter(&mut self, key: KeyCode) {
+        match key {
+            KeyCode::Char(letter) if !letter.is_control() => self.filter.push(letter),
+            KeyCode::Backspace => _ = self.filter.pop(),
+            KeyCode::Enter => self.is_typing = false,
+            KeyCode::Esc => (self.filter, self.is_typing) = (String::new(), false),
+            _ => {}
+        }
+    }
+
+    fn rows(&self) -> Vec<&Summary> {
+        let filter = self.filter.to_lowercase();
+        let mut rows: Vec<_> =
+            self.listing.runtimes.iter().filter(|it| matches(it, &filter)).collect();
+        rows.sort_by(|a, b| (COLUMNS[self.sort_column].order)(a, b));
+        if self.is_reversed {
+            rows.reverse();
+        }
+        rows
+    }
+
+    fn position(&self, rows: &[&Summary]) -> usize {
+        rows.iter().position(|it| Some(&it.pid) == self.selected.as_ref()).unwrap_or(0)
+    }
+
+    pub fn draw(&mut self, frame: &mut Frame, area: Rect) {
+        let rows = self.rows();
+        let position = self.position(&rows);
+        let mut notes: Vec<_> = self.listing.problems.iter().flat_map(problem_lines).collect();
+        notes.extend(rows.get(position).into_iter().flat_map(|runtime| notices(runtime)));
+        let notes_height = wrapped_height(&notes, area.width).min(area.height / 3);
+        let heights =
+            [Constraint::Length(2), Constraint::Fill(1), Constraint::Length(notes_height)];
+        let [census, body, below] = Layout::vertical(heights).areas(area);
+        frame.render_widget(self.census(), census);
+        frame.render_widget(Paragraph::new(notes).wrap(Wrap { trim: false }), below);
+
+        if rows.is_empty() {
+            let why =
+                if self.listing.runtimes.is_empty() { NO_RUNTIMES } else { "Nothing matches." };
+            return frame.render_widget(Paragraph::new(why).wrap(Wrap { trim: true }), body);
+        }
+        let table = self.table(&rows, body.width.into());
+        self.scroll.select(Some(position));
+        frame.render_stateful_widget(table, body, &mut self.scroll);
+    }
+
+    fn census(&self) -> Line<'static> {
+        let runtimes = &self.listing.runtimes;
+        let plural = if runtimes.len() == 1 { "" } else { "s" };
+        let mut line = Line::from(format!("{} runtime{plural}", runtimes.len()));
+        if self.is_typing || !self.filter.is_empty() {
+            line.push_span(format!("  /{}", self.filter).cyan());
+            line.push_span(if self.is_typing { " ".reversed() } else { Span::default() });
+        }
+        for status in [Status::Critical, Status::Warning, Status::Unreadable, Status::Exited] {
+            if let count @ 1.. = runtimes.iter().filter(|it| it.status == status).count() {
+                let text = format!("  {count} {}", status.label());
+                line.push_span(Span::styled(text, theme::status(status)));
+            }
+        }
+        line
+    }
+
+    fn table(&self, rows: &[&Summary], width: usize) -> Table<'static> {
+        let columns = fitting(rows, width, self.sort_column);
+        let align = |column: &Column, line: Line<'static>| match column.is_number {
+            true => line.right_aligned(),
+            false => line,
+        };
+        let header = columns.iter().map(|&(at, _)| {
+            let title = Span::from(COLUMNS[at].title).bold();
+            let title = if at == self.sort_column { title.cyan().underlined() } else { title };
+            align(&COLUMNS[at], title.into())
+        });
+        let rows = rows.iter().map(|runtime| {
+            Row::new(columns.iter().map(|&(at, _)| {
+                let column = &COLUMNS[at];
+                let style = match at == 0 || runtime.status == Status::Exited {
+                    true => theme::status(runtime.status),
+                    false => theme::figure(runtime, column.topic),
+                };
+                align(column, Line::styled((column.text)(runtime), style))
+            }))
+        });
+        Table::new(rows, columns.iter().map(|&(_, width)| width as u16))
+            .header(Row::new(header))
+            .column_spacing(GAP as u16)
+            .row_highlight_style(Style::reset().reversed())
+    }
+}
+
+/// The columns that fit, each with its width. The name gets what the others leave.
+fn fitting(rows: &[&Summary], available: usize, sorted_by: usize) -> Vec<(usize, usize)> {
+    let natural = |column: &Column| {
+        let widths = rows.iter().map(|runtime| Span::from((column.text)(runtime)).width());
+        widths.fold(column.title.len(), usize::max)
+    };
+    let longest_name = natural(&COLUMNS[NAME_COLUMN]);
+    let limit = |at| if at == NAME_COLUMN { NAME_WIDTH } else { CELL_WIDTH };
+    let mut columns: Vec<_> =
+        COLUMNS.iter().enumerate().map(|(at, it)| (at, natural(it).min(limit(at)))).collect();
+    let total =
+        |columns: &[(usize, usize)]| columns.iter().map(|it| it.1 + GAP).sum::<usize>() - GAP;
+
+    let is_needed = |at| at == NAME_COLUMN || (at == sorted_by && at != 0);
+    while total(&columns) > available
+        && let Some(&(least, _)) =
+            columns.iter().filter(|it| !is_needed(it.0)).max_by_key(|it| COLUMNS[it.0].priority)
+    {
+        columns.retain(|it| it.0 != least);
+    }
+    let spare = available.saturating_sub(total(&columns));
+    for (_, width) in columns.iter_mut().filter(|it| it.0 == NAME_COLUMN) {
+        *width = longest_name.min(*width + spare);
+    }
+    columns
+}
+
+/// Every word of `filter` must be somewhere in what names the runtime.
+fn matches(runtime: &Summary, filter: &str) -> bool {
+    let Summary { version, collector, user, unit, container_id, pod_uid, .. } = runtime;
+    let optional = [version, collector, user, unit, container_id, pod_uid].into_iter().flatten();
+    let names = [&runtime.application, &runtime.pid, &runtime.runtime].into_iter().chain(optional);
+    let names =
+        names.chain(runtime.labels.values()).map(Name::as_str).chain([runtime.status.label()]);
+    filter.split_whitespace().all(|word| names.clone().any(|it| it.to_lowercase().contains(word)))
+}
+
+/// What is wrong with a runtime, and what to do about it.
+pub fn notices(runtime: &Summary) -> Vec<Line<'_>> {
+    let concerns =
+        runtime.concerns.iter().map(|it| Line::styled(&it.text, theme::status(it.status)));
+    concerns.chain(runtime.problems.iter().flat_map(problem_lines)).collect()
+}
+
+fn problem_lines(problem: &Problem) -> [Line<'_>; 2] {
+    let status = if problem.limits_numbers() { Status::Unreadable } else { Status::Exited };
+    let reason = Span::styled(format!("{}: ", problem.reason), theme::status(status));
+    [
+        vec![reason, problem.detail.as_str().into()].into(),
+        format!("Fix: {}", problem.fix).dim().into(),
+    ]
+}
+
+/// Allows for the room that is lost by breaking between words.
+pub fn wrapped_height(lines: &[Line], width: u16) -> u16 {
+    let width = usize::from(width);
+    let height = |line: &Line| match line.width() <= width {
+        true => 1,
+        false => line.width().div_ceil(width.saturating_sub(6).max(1)),
+    };
+    lines.iter().map(height).sum::<usize>().try_into().unwrap_or(u16::MAX)
+}

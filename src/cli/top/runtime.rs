@@ -1,0 +1,135 @@
+//! One runtime: its figures, its charts, and a list of pauses to choose from.
+
+use ratatui::Frame;
+use ratatui::layout::{Constraint, Layout, Rect};
+use ratatui::style::{Style, Stylize};
+use ratatui::text::{Line, Span};
+use ratatui::widgets::{Paragraph, Row, Table, TableState, Wrap};
+
+use super::columns::COLUMNS;
+use super::fleet::{notices, wrapped_height};
+use super::{charts, format, pause, theme};
+use crate::event::Name;
+use crate::http::api::{Detail, Pause, Summary};
+
+/// Below these, the charts and then the list of pauses give way to the phases.
+const HEIGHT_FOR_CHARTS: u16 = 15;
+const WIDTH_FOR_LIST: u16 = 80;
+
+const LIST_WIDTH: u16 = 32;
+
+pub struct RuntimeView {
+    detail: Detail,
+    /// A copy, which stays on show after the daemon has let the pause or its phases go. Without
+    /// one, the longest pause is shown.
+    pinned: Option<Pause>,
+    scroll: TableState,
+    pub shows_finer: bool,
+}
+
+impl RuntimeView {
+    pub fn new(summary: Summary) -> Self {
+        let detail = Detail { summary, ..Detail::default() };
+        Self { detail, pinned: None, scroll: TableState::new(), shows_finer: true }
+    }
+
+    pub fn pid(&self) -> &Name {
+        &self.detail.summary.pid
+    }
+
+    pub fn refresh(&mut self, detail: Detail) {
+        if let Some(pinned) = &mut self.pinned
+            && let Some(fresh) = detail.pauses.iter().find(|pause| pause.id == pinned.id)
+            && fresh.phases.len() >= pinned.phases.len()
+        {
+            pinned.clone_from(fresh);
+        }
+        self.detail = detail;
+    }
+
+    pub fn follow_longest(&mut self) {
+        self.pinned = None;
+    }
+
+    /// The list has the latest pause at the top.
+    pub fn move_by(&mut self, offset: isize) {
+        let pauses = &self.detail.pauses;
+        let to = self.position().unwrap_or(pauses.len()).saturating_add_signed(offset);
+        self.pinned = pauses.iter().rev().nth(to).or(pauses.first()).cloned();
+    }
+
+    fn chosen(&self) -> Option<&Pause> {
+        let pauses = self.detail.pauses.iter();
+        let longest = pauses.max_by(|a, b| a.duration_seconds.total_cmp(&b.duration_seconds));
+        self.pinned.as_ref().or(longest)
+    }
+
+    fn position(&self) -> Option<usize> {
+        let chosen = self.chosen()?.id;
+        self.detail.pauses.iter().rev().position(|pause| pause.id == chosen)
+    }
+
+    pub fn draw(&mut self, frame: &mut Frame, area: Rect) {
+        let summary = &self.detail.summary;
+        let lines = [vec![identity(summary), figures(summary)], notices(summary)].concat();
+        let height = wrapped_height(&lines, area.width).min(area.height / 2);
+        let [above, rest] =
+            Layout::vertical([Constraint::Length(height), Constraint::Fill(1)]).areas(area);
+        frame.render_widget(Paragraph::new(lines).wrap(Wrap { trim: true }), above);
+
+        let chart_height =
+            if rest.height < HEIGHT_FOR_CHARTS { 0 } else { (rest.height * 2 / 5).min(16) };
+        let heights = [Constraint::Length(chart_height), Constraint::Fill(1)];
+        let [chart_area, below] = Layout::vertical(heights).areas(rest);
+        charts::draw(frame, chart_area, &self.detail, self.chosen());
+
+        let has_list = below.width >= WIDTH_FOR_LIST;
+        let widths =
+            [Constraint::Length(if has_list { LIST_WIDTH } else { 0 }), Constraint::Fill(1)];
+        let [list, phases] =
+            Layout::horizontal(widths).spacing(2 * u16::from(has_list)).areas(below);
+        let title = if self.pinned.is_some() { "Chosen pause" } else { "Longest recent pause" };
+        let block = theme::section(title.bold());
+        if let Some(chosen) = self.chosen() {
+            pause::draw(frame, block.inner(phases), chosen, &self.detail, self.shows_finer);
+        }
+        frame.render_widget(block, phases);
+        self.scroll.select(self.position());
+        frame.render_stateful_widget(pause_list(&self.detail), list, &mut self.scroll);
+    }
+}
+
+fn identity(runtime: &Summary) -> Line<'_> {
+    let known = [Some(&runtime.runtime), runtime.version.as_ref(), runtime.collector.as_ref()];
+    let what: Vec<_> = known.into_iter().flatten().map(Name::as_str).collect();
+    let uptime = format::span(runtime.uptime_seconds as f32);
+    Line::from(vec![
+        runtime.application.as_str().bold(),
+        Span::styled(format!("  {}", runtime.status.label()), theme::status(runtime.status)),
+        format!("  pid {}  {}  up {uptime}", runtime.pid, what.join(" ")).dim(),
+    ])
+}
+
+fn figures(runtime: &Summary) -> Line<'static> {
+    let measures = COLUMNS.iter().skip_while(|column| column.title != "HEAP");
+    let spans = measures.flat_map(|column| {
+        let value = Span::styled((column.text)(runtime), theme::figure(runtime, column.topic));
+        // The space does not break, so a narrow screen keeps each name with its value.
+        [format!("{}\u{a0}", column.title.to_lowercase()).dim(), value, "  ".into()]
+    });
+    Line::from_iter(spans)
+}
+
+fn pause_list(detail: &Detail) -> Table<'static> {
+    let rows = detail.pauses.iter().rev().map(|it| {
+        let mark = if it.duration_estimated { "~" } else { "" };
+        Row::new([
+            Line::from(pause::age(it, detail)).dim().right_aligned(),
+            Line::from(format!("{mark}{}", format::duration(it.duration_seconds))).right_aligned(),
+            Line::styled(pause::name(it), theme::kind(it.kind)),
+        ])
+    });
+    Table::new(rows, [Constraint::Length(5), Constraint::Length(7), Constraint::Fill(1)])
+        .block(theme::section(Line::from(vec!["Latest pauses".bold(), " by age".dim()])))
+        .row_highlight_style(Style::reset().reversed())
+}

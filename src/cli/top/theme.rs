@@ -1,0 +1,41 @@
+//! Colours, all from the terminal's own palette so that they suit a light or a dark background.
+
+use ratatui::style::{Color, Style, Stylize};
+use ratatui::text::Line;
+use ratatui::widgets::{Block, Borders};
+
+use crate::event::Kind;
+use crate::http::api::{Status, Summary, Topic};
+
+pub fn kind(kind: Kind) -> Style {
+    Style::new().fg(match kind {
+        Kind::Young => Color::Blue,
+        Kind::Cycle => Color::Yellow,
+        Kind::Full => Color::Red,
+        Kind::Unknown => Color::Magenta,
+    })
+}
+
+pub fn status(status: Status) -> Style {
+    match status {
+        Status::Critical => Style::new().red().bold(),
+        Status::Warning => Style::new().yellow(),
+        Status::Unreadable => Style::new().magenta(),
+        Status::Ok => Style::new().green(),
+        Status::Exited => Style::new().dim(),
+    }
+}
+
+/// Colours a figure that is a cause for concern.
+pub fn figure(runtime: &Summary, topic: Option<Topic>) -> Style {
+    let concern = runtime.concerns.iter().find(|concern| Some(concern.about) == topic);
+    concern.map(|concern| status(concern.status)).unwrap_or_default()
+}
+
+/// A rule with a title on it.
+pub fn section<'a>(title: impl Into<Line<'a>>) -> Block<'a> {
+    let mut title = title.into();
+    title.push_span(" ");
+    let block = Block::new().borders(Borders::TOP).border_style(Style::new().dim());
+    block.title(title).title_style(Style::new().not_dim())
+}
