@@ -226,3 +226,6 @@ impl Model {
         self.concurrent_phases.row_or_other(name, || Tally::new(&self.settings))
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -19,3 +19,6 @@ pub use fit::LinearFit;
 pub use sequence::Sequence;
 pub use trend::{Rise, Trend};
 pub use window::Window;
+
+#[cfg(test)]
+mod tests;
