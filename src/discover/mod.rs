@@ -39,10 +39,3 @@ impl Default for Settings {
         Self { enabled: true, read_memory: true }
     }
 }
-
-impl Settings {
-    /// An error names the key and what was expected.
-    pub fn check(&self) -> anyhow::Result<()> {
-        Ok(())
-    }
-}

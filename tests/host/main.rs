@@ -1,0 +1,7 @@
+//! Real JVMs on a real host: found wherever they hide, named, explained, and never trusted.
+
+mod explain;
+mod find;
+mod name;
+mod rig;
+mod safety;
