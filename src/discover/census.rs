@@ -147,12 +147,19 @@ impl Census {
             }
             threaded
         }));
+        let mut outcome = Ok(());
         for pid in pids {
-            if let Some(suspect) = self.consider(pid, first, sweep_due) {
-                put_forward(suspect);
+            match self.consider(pid, first, sweep_due) {
+                Ok(suspect) => suspect.into_iter().for_each(&mut put_forward),
+                Err(_) if !is_threaded(&proc, pid) => _ = self.known.remove(&pid),
+                // It has not simply exited, so we are likely to be out of descriptors.
+                Err(error) => {
+                    self.again.insert(pid);
+                    outcome = Err(error);
+                }
             }
         }
-        Ok(())
+        outcome
     }
 
     /// Every process that has enough threads.
@@ -165,22 +172,21 @@ impl Census {
         Ok(threaded)
     }
 
-    fn consider(&mut self, pid: u32, first: bool, thorough: bool) -> Option<Suspect> {
+    fn consider(&mut self, pid: u32, first: bool, thorough: bool) -> io::Result<Option<Suspect>> {
         let known = self.known.entry(pid).or_default();
         known.predates_us |= first;
         if known.claimed || (known.dismissals >= PROMPT_EXAMINATIONS && !thorough) {
-            return None;
+            return Ok(None);
         }
-        // It has exited or we are out of descriptors, and the next scan will tell which.
-        let process = Process::open(pid).inspect_err(|_| _ = self.again.insert(pid)).ok()?;
+        let process = Process::open(pid)?;
         let status = process.status();
         if status.pid != pid || known.dismissed_at_kib == Some(status.code_kib) {
-            return None;
+            return Ok(None);
         }
         known.claimed = true;
         let release = Release { status, dismissed: false };
         let claim = Claim { release, census: self.released.0.clone() };
-        Some(Suspect { process, newborn: !known.predates_us, claim })
+        Ok(Some(Suspect { process, newborn: !known.predates_us, claim }))
     }
 }
 

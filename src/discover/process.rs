@@ -12,6 +12,8 @@ use rustix::time::{ClockId, clock_gettime};
 
 /// The most that is read of a command line, an environment or any other text about a process.
 const MAX_TEXT_LEN: u64 = 2 << 20;
+/// Kubernetes gives a pod a handful of variables for each service in its namespace.
+pub(super) const MAX_WORDS: usize = 50_000;
 /// HotSpot starts its own threads first, so there is no need to look far for them.
 const MAX_THREADS_NAMED: usize = 256;
 
@@ -97,7 +99,7 @@ impl Process {
     /// The strings of `cmdline` or `environ`, or none if it cannot be read. Secret.
     pub(super) fn strings(&self, name: &str) -> Vec<String> {
         let text = self.text(name).unwrap_or_default();
-        text.split_terminator('\0').map(str::to_owned).collect()
+        text.split_terminator('\0').take(MAX_WORDS).map(str::to_owned).collect()
     }
 
     /// The name of its program, as `ps` shows it.

@@ -5,7 +5,7 @@
 //! program, since it may be a secret: where there is doubt, the launcher's name is used.
 
 use super::program::Program;
-use crate::discover::process::Process;
+use crate::discover::process::{MAX_WORDS, Process};
 use crate::source::hsperf::Facts;
 
 /// Where HotSpot cuts a string counter.
@@ -85,7 +85,7 @@ fn value_of<'a>(definition: &'a str, name: &str) -> Option<&'a str> {
 }
 
 fn words(text: &str) -> impl Iterator<Item = String> {
-    text.split_whitespace().map(|word| word.replace(['"', '\''], ""))
+    text.split_whitespace().take(MAX_WORDS).map(|word| word.replace(['"', '\''], ""))
 }
 
 /// Drops a last word that may have been cut, and would give a name that changes with the options.
