@@ -1,13 +1,15 @@
 //! `tenured counters`: what a runtime wrote, before any interpretation.
 
-use std::io::{self, BufWriter, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, anyhow, bail};
+use anyhow::{Context, bail};
 
 use crate::config::Config;
 use crate::discover::{self, Finding, Process, printable};
+use crate::event::Name;
 use crate::problem::Problem;
+use crate::source::area;
 use crate::source::hsperf::{RawCounter, Region};
 
 /// The strings that HotSpot itself chooses. Any other may hold an argument, a path or a name from
@@ -32,49 +34,65 @@ pub struct Args {
     show_secrets: bool,
 }
 
+/// A counter's name, and its value with its unit.
+type Line = (Name, String);
+
 pub fn run(args: &Args, config: &Config) -> anyhow::Result<()> {
     let target = &args.target;
-    let counters = match target.to_str().and_then(|text| text.parse().ok()) {
-        Some(pid) => of_process(pid, config).with_context(|| format!("cannot read process {pid}")),
-        None => of_file(target).with_context(|| format!("cannot read {}", target.display())),
+    let tables = match target.to_str().and_then(|text| text.parse().ok()) {
+        Some(pid) => args.of_process(pid, config).with_context(|| format!("cannot read pid {pid}"))?,
+        None => vec![args.of_file(target)?],
     };
-    Ok(print(counters?, args.show_secrets, &mut BufWriter::new(io::stdout().lock()))?)
+    let tables: Vec<_> = tables.iter().map(|lines| align(lines)).collect();
+    Ok(io::stdout().write_all(tables.join("\n").as_bytes())?)
 }
 
-fn of_process(pid: u32, config: &Config) -> anyhow::Result<Vec<RawCounter>> {
-    let process = Process::open(pid).context("it is not running")?;
-    match discover::examine(&process, config.jvm.read_memory) {
-        Finding::Jvm(Ok(perfdata)) => perfdata.region.dump().map_err(with_fix),
-        Finding::Jvm(Err(problem)) | Finding::Unknown(problem) => Err(with_fix(problem)),
-        Finding::NoJvm => bail!("it is not a JVM, and has no segment in the area"),
+impl Args {
+    /// A process may be a JVM and have any number of segments too.
+    fn of_process(&self, pid: u32, config: &Config) -> anyhow::Result<Vec<Vec<Line>>> {
+        let process = Process::open(pid).context("it is not running")?;
+        let segments = area::segments_of(&config.area.dir, process.pid());
+        let mut tables = segments.iter().map(|it| self.of_file(it)).collect::<Result<Vec<_>, _>>()?;
+        match discover::examine(&process, config.jvm.read_memory) {
+            Finding::Jvm(Ok(perfdata)) => tables.push(self.of_perfdata(&perfdata.region)?),
+            _ if !tables.is_empty() => {}
+            Finding::Jvm(Err(problem)) | Finding::Unknown(problem) => {
+                bail!("{problem}\n{}", problem.fix())
+            }
+            Finding::NoJvm => bail!("it is not a JVM, and has no segment that this user can read"),
+        }
+        Ok(tables)
     }
-}
 
-fn of_file(path: &Path) -> anyhow::Result<Vec<RawCounter>> {
-    let file = discover::open_regular(path)?;
-    Ok(Region::of_file(file).dump()?)
-}
-
-fn with_fix(problem: Problem) -> anyhow::Error {
-    anyhow!("{problem}\n{}", problem.fix())
-}
-
-fn print(
-    mut counters: Vec<RawCounter>,
-    show_secrets: bool,
-    out: &mut impl Write,
-) -> io::Result<()> {
-    counters.sort_by(|a, b| a.name.cmp(&b.name));
-    let names: Vec<_> = counters.iter().map(|it| printable(&it.name, MAX_NAME_LEN)).collect();
-    let width = names.iter().map(|name| name.chars().count()).max().unwrap_or(0);
-    for (name, RawCounter { value, unit, .. }) in names.iter().zip(&counters) {
-        let is_harmless = HARMLESS_PREFIXES.iter().any(|prefix| name.starts_with(prefix));
-        let value = match value {
-            Ok(number) => format!("{number} {unit}"),
-            Err(text) if show_secrets || is_harmless || text.is_empty() => format!("{text:?}"),
-            Err(_) => "(masked; see --show-secrets)".to_owned(),
+    fn of_file(&self, path: &Path) -> anyhow::Result<Vec<Line>> {
+        let read = || -> anyhow::Result<_> {
+            let file = discover::open_regular(path)?;
+            if !area::is_segment(&file) {
+                return Ok(self.of_perfdata(&Region::of_file(file))?);
+            }
+            let rows = area::dump(&file)?.into_iter();
+            Ok(rows.map(|it| (it.name.into(), format!("{} {}", it.value, it.unit))).collect())
         };
-        writeln!(out, "{name:width$}  {}", value.trim_end())?;
+        read().with_context(|| format!("cannot read {path:?}"))
     }
-    out.flush()
+
+    fn of_perfdata(&self, region: &Region) -> Result<Vec<Line>, Problem> {
+        let line = |RawCounter { name, value, unit }| {
+            let is_harmless = HARMLESS_PREFIXES.iter().any(|prefix| name.starts_with(prefix));
+            let value = match value {
+                Ok(number) => format!("{number} {unit}"),
+                Err(text) if self.show_secrets || is_harmless || text.is_empty() => format!("{text:?}"),
+                Err(_) => "(masked; see --show-secrets)".to_owned(),
+            };
+            (printable(&name, MAX_NAME_LEN), value)
+        };
+        let mut lines: Vec<_> = region.dump()?.into_iter().map(line).collect();
+        lines.sort();
+        Ok(lines)
+    }
+}
+
+fn align(lines: &[Line]) -> String {
+    let width = lines.iter().map(|(name, _)| name.chars().count()).max().unwrap_or(0);
+    lines.iter().map(|(name, value)| format!("{name:width$}  {}\n", value.trim_end())).collect()
 }
