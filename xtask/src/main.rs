@@ -1,2 +1,30 @@
-//! Tasks.
-fn main() {}
+//! The project's own chores, run as `cargo xtask TASK`.
+
+mod check;
+mod install;
+mod shell;
+
+use std::env;
+use std::path::Path;
+
+use anyhow::bail;
+
+const USAGE: &str = "\
+usage: cargo xtask TASK
+
+  check    install what is missing, then lint and test everything
+  install  install the JDKs, servers and linters that the checks use
+  lint     run the formatters and linters
+  bless    rewrite the generated files that tests compare against";
+
+fn main() -> anyhow::Result<()> {
+    // Cargo sets this for each run, whereas a path built in would outlive a moved checkout.
+    env::set_current_dir(Path::new(&env::var("CARGO_MANIFEST_DIR")?).join(".."))?;
+    match env::args().nth(1).as_deref() {
+        Some("check") => check::everything(),
+        Some("install") => install::everything().finish(),
+        Some("lint") => check::lint().finish(),
+        Some("bless") => check::bless(),
+        _ => bail!(USAGE),
+    }
+}

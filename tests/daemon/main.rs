@@ -1,0 +1,5 @@
+//! The daemon as its operator meets it: configuration, start and stop, and Prometheus.
+
+mod configuration;
+mod lifetimes;
+mod serving;

@@ -1,0 +1,31 @@
+//! Every formatter, linter, type checker and test.
+
+use crate::install;
+use crate::shell::Steps;
+
+/// The program that each needs, and its command line.
+const LINTS: &[(&str, &str)] = &[
+    ("cargo", "cargo fmt --all --check"),
+    ("cargo", "cargo clippy --workspace --all-targets --locked -- -D warnings"),
+    ("shellcheck", "shellcheck .ci/run $(git ls-files '*.sh')"),
+    ("checkstyle", "checkstyle -c xtask/checkstyle.xml $(git ls-files '*.java')"),
+    ("javac", r#"javac -Xlint:all -Werror -d "$TOOLS/classes" $(git ls-files '*.java')"#),
+];
+
+pub fn everything() -> anyhow::Result<()> {
+    let mut steps = install::everything().and(lint());
+    steps.run("cargo", "cargo test --workspace --locked --no-fail-fast");
+    steps.finish()
+}
+
+pub fn lint() -> Steps {
+    let mut steps = Steps::default();
+    LINTS.iter().for_each(|(program, line)| steps.run(program, line));
+    steps
+}
+
+pub fn bless() -> anyhow::Result<()> {
+    let mut steps = Steps::default();
+    steps.run("cargo", "TENURED_BLESS=1 cargo test --test daemon --test perfdata golden");
+    steps.finish()
+}
