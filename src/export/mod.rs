@@ -89,12 +89,6 @@ impl Exporter {
         Self { declared: Declared::all().filter(wanted).collect(), own: own::registry() }
     }
 
-    pub fn render(&self, snapshot: &Snapshot) -> Vec<u8> {
-        let mut page = Vec::new();
-        self.write(snapshot, &mut page).expect("writing to memory cannot fail");
-        page
-    }
-
     /// Writes the whole `/metrics` page, in large pieces. It waits for no runtime.
     pub fn write(&self, snapshot: &Snapshot, page: &mut dyn Write) -> io::Result<()> {
         self.write_runtimes(snapshot, page)?;

@@ -14,7 +14,8 @@ fn load(file: impl AsRef<[u8]>, environment: &[(&str, &str)]) -> anyhow::Result<
     let dir = tempfile::tempdir()?;
     let path = dir.path().join("tenured.toml");
     fs::write(&path, file)?;
-    let variable = |name: &str| environment.iter().find(|it| it.0 == name).map(|it| it.1.to_owned());
+    let variable =
+        |name: &str| environment.iter().find(|it| it.0 == name).map(|it| it.1.to_owned());
     Ok(json!(Config::load(Some(&path), variable)?))
 }
 
@@ -52,7 +53,10 @@ fn a_file_saved_on_windows_gives_the_same_result() {
     let utf16: Vec<u8> = marked.encode_utf16().flat_map(u16::to_le_bytes).collect();
     for saved in [marked.as_bytes(), &utf16, clean.trim_end().as_bytes()] {
         let config = load(saved, &[]).unwrap();
-        assert_eq!((&config["log"]["level"], &config["collector"]["min_age"]), (&json!("warn"), &json!("9s")));
+        assert_eq!(
+            (&config["log"]["level"], &config["collector"]["min_age"]),
+            (&json!("warn"), &json!("9s"))
+        );
     }
 }
 

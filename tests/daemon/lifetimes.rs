@@ -10,7 +10,9 @@ fn after_an_exit_counters_and_info_stay_and_other_gauges_go() {
     let mut jvm = jdk.puppet(["-XX:+UseSerialGC", "-Xmx32m"]);
     jvm.run("gc");
     for daemon in [&lasting, &brief] {
-        daemon.wait_for(jvm.pid(), "it has gauges", |it| it.value("gc_pause_window_seconds").is_some());
+        daemon.wait_for(jvm.pid(), "it has gauges", |it| {
+            it.value("gc_pause_window_seconds").is_some()
+        });
     }
     jvm.begin("gc");
     assert!(jvm.exit().success());

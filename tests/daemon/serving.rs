@@ -23,9 +23,15 @@ fn promtool_finds_nothing_wrong_with_any_metric() {
         ["retain 24", "allocate 300 20", "gc"].into_iter().for_each(|command| jvm.run(command));
         jvm
     });
-    daemon.wait_for(jvms[0].pid(), "it has a policy", |it| it.value("parallel_policy_bytes").is_some());
-    daemon.wait_for(jvms[1].pid(), "it has phases", |it| it.value("gc_phase_seconds_total") > Some(0.0));
-    daemon.wait_with("application", "demo", "it pauses", |it| it.value("gc_pause_seconds_count") > Some(0.0));
+    daemon.wait_for(jvms[0].pid(), "it has a policy", |it| {
+        it.value("parallel_policy_bytes").is_some()
+    });
+    daemon.wait_for(jvms[1].pid(), "it has phases", |it| {
+        it.value("gc_phase_seconds_total") > Some(0.0)
+    });
+    daemon.wait_with("application", "demo", "it pauses", |it| {
+        it.value("gc_pause_seconds_count") > Some(0.0)
+    });
 
     let mut check = Command::new(promtool);
     check.args(["check", "metrics"]).stdin(Stdio::piped()).stderr(Stdio::piped());
@@ -42,7 +48,9 @@ fn prometheus_scrapes_it_and_sees_the_first_full_collection() {
     let daemon = daemon!().start();
     let mut jvm = jdk.puppet(["-XX:+UseSerialGC", "-Xmx32m"]);
     let target = daemon.url.trim_start_matches("http://");
-    let job = format!("{{job_name: tenured, scrape_interval: 1s, static_configs: [targets: ['{target}']]}}");
+    let job = format!(
+        "{{job_name: tenured, scrape_interval: 1s, static_configs: [targets: ['{target}']]}}"
+    );
     let prometheus = Prometheus::start(&program, &format!("scrape_configs: [{job}]"));
     let answer = |query: &str| prometheus.query(query).first().map(|it| it["value"][1].clone());
 
@@ -50,7 +58,10 @@ fn prometheus_scrapes_it_and_sees_the_first_full_collection() {
     assert_eq!(wait_until("it has been scraped", || answer(&full)), "0");
     jvm.run("gc");
     wait_until("increase() sees it", || answer(&format!("increase({full}[10m]) >= 1")));
-    assert_eq!(answer("tenured_build_info * on(job) (process_resident_memory_bytes > bool 0)").unwrap(), "1");
+    assert_eq!(
+        answer("tenured_build_info * on(job) (process_resident_memory_bytes > bool 0)").unwrap(),
+        "1"
+    );
 }
 
 #[test]

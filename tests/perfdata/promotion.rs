@@ -67,7 +67,15 @@ fn serial_matches_the_formula_over_its_log(jdk: &Jdk) {
     };
     let samples: Vec<_> = old_kib.chunks(2).map(|it| (it[1] - it[0]) * 1024.0).collect();
     assert_eq!(samples.len(), KEEP.len());
-    let ours = scrape.unwrap().value("promotion_padded_avg_bytes").unwrap();
+    let scrape = scrape.unwrap();
+    assert_eq!(scrape.value("promotion_samples_skipped_total"), Some(0.0));
+    assert_close(
+        "the total",
+        scrape.value("promoted_bytes_total").unwrap(),
+        samples.iter().sum(),
+        0.001,
+    );
+    let ours = scrape.value("promotion_padded_avg_bytes").unwrap();
     println!("{ours} against {}", padded_average(&samples));
     assert_close("the padded average", ours, padded_average(&samples), 0.01);
 }
@@ -97,7 +105,8 @@ fn g1_is_near_its_plab_bytes_despite_mixed_pauses(jdk: &Jdk) {
     let (mut young_only, mut plab_bytes) = (Vec::new(), None);
     for line in jvm.output().lines() {
         if line.contains("Old PLAB allocation") {
-            plab_bytes = number_after(line, ", used: ");
+            // Not `used`: a buffer's unfilled end takes up the old generation just the same.
+            plab_bytes = number_after(line, "allocated: ");
         } else if line.contains("Pause Young") && !line.contains("(Mixed)") {
             young_only.extend(plab_bytes.take());
         }

@@ -15,8 +15,8 @@ fn allocation_is_what_the_program_allocated(jdk: &Jdk, collector: &str) {
     let daemon = daemon!().start();
     let mut jvm = watched(&daemon, jdk, &format!("{collector} -Xms128m -Xmx128m -Xmn48m"));
     // Less than eden each time, so that every period ends in a collection that is seen.
-    for _ in 0..8 {
-        jvm.run("allocate 30 0");
+    for mib in [23, 37, 25, 35, 27, 33, 29, 31] {
+        jvm.run(&format!("allocate {mib} 0"));
         jvm.run("gc");
         let logged = oracle::pauses(jvm.output()).len() as f64;
         daemon.wait_for(jvm.pid(), "it has seen them", |it| crate::pause_count(it) == logged);

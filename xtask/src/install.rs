@@ -2,14 +2,8 @@
 
 use crate::shell::{Steps, has, succeeds, tools_dir};
 
-const DEBIAN: &[&str] = &[
-    "checkstyle",
-    "curl",
-    "openjdk-17-jdk-headless",
-    "prometheus",
-    "shellcheck",
-    "strace",
-];
+const DEBIAN: &[&str] =
+    &["checkstyle", "curl", "openjdk-17-jdk-headless", "prometheus", "shellcheck", "strace"];
 
 /// conda-forge has these, and Debian only 17.
 const JDKS: [u32; 4] = [8, 11, 21, 25];
@@ -33,7 +27,10 @@ fn debian(steps: &mut Steps) {
     }
     let install = format!("apt-get install -y -qq --no-install-recommends {missing}");
     if has("apt-get") && succeeds(r#"[ "$(id -u)" = 0 ]"#) {
-        steps.run("apt-get", &format!("apt-get update -qq; DEBIAN_FRONTEND=noninteractive {install}"));
+        steps.run(
+            "apt-get",
+            &format!("apt-get update -qq; DEBIAN_FRONTEND=noninteractive {install}"),
+        );
     } else {
         steps.skip(format!("{install} (needs root, on Debian)"));
     }
@@ -42,7 +39,8 @@ fn debian(steps: &mut Steps) {
 /// Makes the environment `prefix`, unless it has `program` already.
 fn conda(steps: &mut Steps, prefix: &str, package: &str, program: &str) {
     if !tools_dir().join(prefix).join("bin").join(program).exists() {
-        let line = format!(r#"micromamba create -q -y -p "$TOOLS/{prefix}" -c conda-forge {package}"#);
+        let line =
+            format!(r#"micromamba create -q -y -p "$TOOLS/{prefix}" -c conda-forge {package}"#);
         steps.run("micromamba", &line);
     }
 }

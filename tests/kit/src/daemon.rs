@@ -158,7 +158,10 @@ impl Daemon {
         try_until(|| Some(self.scrape_with(label, &value)).filter(&condition)).unwrap_or_else(
             || {
                 let last = self.scrape_with(label, &value);
-                panic!("gave up waiting until {what}; {label} {value} has:\n{last}\n{}", self.log())
+                let (log, quoted) = (self.log(), format!(r#""{value}""#));
+            let is_relevant = |line: &&str| line.contains(&quoted) || !line.contains(r#""pid""#);
+            let log: String = log.split_inclusive('\n').filter(is_relevant).collect();
+            panic!("gave up waiting until {what}; {label} {value} has:\n{last}\n{log}")
             },
         )
     }
