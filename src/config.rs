@@ -4,11 +4,12 @@ use std::fs;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, ensure};
+use anyhow::{Context, anyhow, ensure};
 use config::builder::DefaultState;
-use config::{ConfigBuilder, File, FileFormat};
+use config::{ConfigBuilder, File, FileFormat, ValueKind};
 use encoding_rs_io::DecodeReaderBytes;
 use serde::{Deserialize, Serialize};
+use serde_json::{Value as Json, json};
 
 use crate::metric::Group;
 use crate::{collector, discover, export, http, policy};
@@ -80,22 +81,21 @@ impl Config {
             layers = layers.add_source(File::from_str(&text, FileFormat::Toml));
             config = Self::resolve(&layers).with_context(blame)?;
         }
-        for (key, is_list) in keys() {
+        for (key, default) in keys() {
             let name = format!("TENURED_{}", key.replace('.', "_").to_uppercase());
-            let Some(value) = variable(&name).filter(|value| !value.is_empty()) else { continue };
-            layers = match is_list {
-                true => {
-                    layers.set_override(key, Vec::from_iter(value.split(',').map(str::trim)))?
-                }
-                false => layers.set_override(key, value)?,
-            };
+            let Some(text) = variable(&name).filter(|text| !text.is_empty()) else { continue };
+            layers = layers.set_override(key, typed(&text, &default))?;
             config = Self::resolve(&layers).with_context(|| format!("cannot use ${name}"))?;
         }
         Ok(config)
     }
 
     fn resolve(layers: &ConfigBuilder<DefaultState>) -> anyhow::Result<Self> {
-        let mut config: Self = layers.build_cloned()?.try_deserialize()?;
+        // By way of JSON, whose deserializer is strict. The layers' own would round a weight of
+        // 0.25 to 0, and does not say which values it expected.
+        let merged: Json = layers.build_cloned()?.try_deserialize()?;
+        let mut config: Self = serde_path_to_error::deserialize(merged)
+            .map_err(|error| anyhow!("`{}`: {}", error.path(), error.inner()))?;
         config.policy.phase_detail = config.metrics.exports(Group::PhaseDetail);
         config.collector.check()?;
         config.rules.check()?;
@@ -114,22 +114,27 @@ pub fn read_text(path: &Path) -> anyhow::Result<String> {
     Ok(text)
 }
 
-/// Every key, such as `web.listen_address`, and whether it holds a list.
+/// A variable's text as the type of the key's default. A list is separated by commas.
+fn typed(text: &str, default: &Json) -> ValueKind {
+    if default.is_array() {
+        let items = text.split(',').map(|item| typed(item.trim(), &Json::Null));
+        return items.collect::<Vec<_>>().into();
+    }
+    let scalar = text.parse::<bool>().map(ValueKind::from).ok();
+    let scalar = scalar.or_else(|| text.parse::<i64>().map(ValueKind::from).ok());
+    let scalar = scalar.or_else(|| text.parse::<f64>().map(ValueKind::from).ok());
+    scalar.filter(|_| !default.is_string()).unwrap_or_else(|| text.into())
+}
+
+/// Every key, such as `web.listen_address`, with its default.
 ///
 /// Variables are looked up from the keys and not the other way round, because the environment has
 /// other `TENURED_*` names: a publisher's, and those Kubernetes makes for a service of that name.
-pub fn keys() -> Vec<(String, bool)> {
-    fn walk(path: String, value: &serde_json::Value, keys: &mut Vec<(String, bool)>) {
-        let Some(table) = value.as_object() else { return keys.push((path, value.is_array())) };
-        for (name, value) in table {
-            walk(
-                if path.is_empty() { name.clone() } else { format!("{path}.{name}") },
-                value,
-                keys,
-            );
-        }
-    }
+pub fn keys() -> Vec<(String, Json)> {
     let mut keys = Vec::new();
-    walk(String::new(), &serde_json::json!(Config::default()), &mut keys);
+    for (section, value) in json!(Config::default()).as_object().into_iter().flatten() {
+        let fields = value.as_object().into_iter().flatten();
+        keys.extend(fields.map(|(name, default)| (format!("{section}.{name}"), default.clone())));
+    }
     keys
 }

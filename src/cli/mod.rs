@@ -111,7 +111,15 @@ fn run(Cli { command, mut flags }: Cli) -> anyhow::Result<ExitCode> {
     if let Some(Command::CheckConfig { file: Some(file) }) = &command {
         flags.config_file = Some(file.clone());
     }
+    let file = flags.config_file.clone();
     let config = flags.resolve()?;
+    // Only these need the certificates and passwords, which others may not be allowed to read.
+    if matches!(command, None | Some(Command::Demo | Command::CheckConfig { .. })) {
+        config.web.check().map_err(|error| match file {
+            Some(file) => error.context(format!("cannot serve as set up in {}", file.display())),
+            None => error,
+        })?;
+    }
     match command {
         None => {
             start_logging(&config.log);
@@ -125,10 +133,7 @@ fn run(Cli { command, mut flags }: Cli) -> anyhow::Result<ExitCode> {
         Some(Command::Top(args)) => top::run(&args, &config)?,
         Some(Command::Counters(args)) => counters::run(&args, &config)?,
         Some(Command::Analyze(args)) => return analyze::run(&args, &config),
-        Some(Command::CheckConfig { .. }) => {
-            config.web.check()?;
-            writeln!(io::stdout(), "The configuration is valid.")?;
-        }
+        Some(Command::CheckConfig { .. }) => writeln!(io::stdout(), "The configuration is valid.")?,
         Some(Command::Health) => return health::run(&config),
         Some(Command::Man) => clap_mangen::Man::new(Cli::command()).render(&mut io::stdout())?,
         Some(Command::Completions { shell }) => {

@@ -38,10 +38,7 @@ fn the_sample_shows_every_key_with_its_true_default() {
     let everything = uncommented(&["#", "##"]);
     assert_ne!(load(&everything, &[]).unwrap(), defaults);
     for (key, _) in config::keys() {
-        let shown = match key.split_once('.') {
-            Some((_, name)) => format!("\n{name} = "),
-            None => format!("\n[[{key}]]"),
-        };
+        let shown = format!("\n{} = ", key.split_once('.').unwrap().1);
         assert!(everything.contains(&shown), "the sample lacks {key}");
     }
 }
@@ -110,7 +107,7 @@ fn a_mistake_names_the_file_the_key_and_what_was_expected() {
         ("[policy]\ntime_weight = 150", &["policy.time_weight", "100"]),
         ("[policy]\ntime_weight = 0.25", &["policy.time_weight", "0.25"]),
         ("[metrics]\ndisable = ['jwm']", &["metrics.disable", "jwm", "age_table"]),
-        ("[web]\nlisten_address = 'nowhere'", &["web.listen_address", "nowhere"]),
+        ("[web]\nlisten_address = 'nowhere'", &["listen", "nowhere", "HOST:PORT"]),
         ("[log]\nlevel = warn", &["line 2"]),
         (&"# padding\n".repeat(200_000), &["1 MiB"]),
     ] {

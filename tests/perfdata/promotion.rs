@@ -1,9 +1,9 @@
 //! Promotion, against the JVM's own estimate and against its log.
 
-use tenured_testkit::{Jdk, Scrape, assert_close, daemon};
+use tenured_testkit::{Jdk, Scrape, assert_close, daemon, need};
 
 use crate::oracle::{after, number_after, padded_average};
-use crate::{cases, collect_in_step, watched};
+use crate::{cases, collect_in_step, pause_count, watched};
 
 /// Percent of each period's allocation that is kept, uneven so that the deviation matters.
 const KEEP: [u32; 16] = [0, 30, 5, 40, 10, 0, 0, 25, 50, 5, 15, 35, 0, 20, 45, 10];
@@ -53,6 +53,9 @@ fn serial_matches_the_formula_over_its_log(jdk: &Jdk) {
     let details = if jdk.version == 8 { "-XX:+PrintHeapAtGC" } else { "-Xlog:gc+heap" };
     let mut jvm = watched(&daemon, jdk, &format!("-XX:+UseSerialGC -Xms200m -Xmn16m {details}"));
     jvm.run("retain 4");
+    // On JDK 25, occupancy is first stored by a collection.
+    jvm.run("gc");
+    daemon.wait_for(jvm.pid(), "it has seen that", |it| pause_count(it) == 1.0);
     let scrape = KEEP.map(|keep| collect_in_step(&daemon, &mut jvm, keep)).into_iter().last();
 
     let lines = jvm.output().lines();
@@ -65,7 +68,7 @@ fn serial_matches_the_formula_over_its_log(jdk: &Jdk) {
             .flat_map(|line| ["Tenured: ", "->"].map(|marker| number_after(line, marker).unwrap()))
             .collect(),
     };
-    let samples: Vec<_> = old_kib.chunks(2).map(|it| (it[1] - it[0]) * 1024.0).collect();
+    let samples: Vec<_> = old_kib.chunks(2).skip(1).map(|it| (it[1] - it[0]) * 1024.0).collect();
     assert_eq!(samples.len(), KEEP.len());
     let scrape = scrape.unwrap();
     assert_eq!(scrape.value("promotion_samples_skipped_total"), Some(0.0));
@@ -78,6 +81,16 @@ fn serial_matches_the_formula_over_its_log(jdk: &Jdk) {
     let ours = scrape.value("promotion_padded_avg_bytes").unwrap();
     println!("{ours} against {}", padded_average(&samples));
     assert_close("the padded average", ours, padded_average(&samples), 0.01);
+}
+
+#[test]
+fn growth_from_an_occupancy_that_was_never_stored_is_not_taken_for_promotion() {
+    let jdk = need!(Jdk::find(25));
+    let daemon = daemon!().start();
+    let mut jvm = watched(&daemon, &jdk, "-XX:+UseSerialGC -Xms200m -Xmn16m");
+    let scrape = collect_in_step(&daemon, &mut jvm, 0);
+    assert_eq!(scrape.value("promoted_bytes_total"), Some(0.0));
+    assert_eq!(scrape.value("promotion_samples_skipped_total"), Some(1.0));
 }
 
 cases! { g1_is_near_its_plab_bytes_despite_mixed_pauses:

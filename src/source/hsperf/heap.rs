@@ -14,8 +14,9 @@ pub struct Heap {
     /// Whether each generation may grow to the whole heap, so that their limits must not be added.
     shared_limit: bool,
     padded: bool,
-    /// Without the sampler thread, which JDK 25 dropped, some collectors' eden always reads 0.
-    eden_is_live: bool,
+    /// False for the collectors that leave their `used` counters to a sampler thread, on JDK 25,
+    /// which has none. They then change only at collections, and eden always reads 0.
+    is_sampled: bool,
 }
 
 struct Generation {
@@ -63,7 +64,7 @@ impl Heap {
             old,
             shared_limit: !matches!(gc, Gc::Serial | Gc::Parallel | Gc::Cms),
             padded: gc == Gc::G1 && unused_survivor == Some(G1_PADDING),
-            eden_is_live: directory.has("sun.os.hrt.ticks")
+            is_sampled: directory.has("sun.os.hrt.ticks")
                 || !matches!(gc, Gc::Serial | Gc::Parallel),
         }
     }
@@ -105,10 +106,17 @@ impl Heap {
             Some((young, [])) => vec![total("young", young), total("old", &old.spaces)],
             Some((eden, survivors)) => {
                 let mut eden = total("eden", eden);
-                eden.used = eden.used.filter(|_| self.eden_is_live);
+                eden.used = eden.used.filter(|_| self.is_sampled);
                 vec![eden, total("survivor", survivors), total("old", &old.spaces)]
             }
         }
+    }
+
+    /// Unsampled spaces read 0 until the first collection, though the old one starts out holding
+    /// the archived heap objects.
+    fn is_measured(&self, image: &Image) -> bool {
+        let mut spaces = self.young.iter().chain(&self.old).flat_map(|it| &it.spaces);
+        self.is_sampled || spaces.any(|space| image.amount(space.used) > Some(0))
     }
 
     fn total(&self, name: &'static str, spaces: &[SpacePlaces], image: &Image) -> Space {
@@ -120,7 +128,7 @@ impl Heap {
         };
         Space {
             name,
-            used: sum(|space| space.used, 0),
+            used: sum(|space| space.used, 0).filter(|_| self.is_measured(image)),
             capacity: sum(|space| space.capacity, padding),
             max: sum(|space| space.max, padding),
         }
