@@ -1,6 +1,8 @@
 //! HotSpot's GC logs.
 
-use std::ffi::OsStr;
+pub mod parse;
+
+use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -23,8 +25,24 @@ pub trait OpenFiles {
     /// Opens one for reading, if its descriptor still leads to the same file.
     fn open(&self, file: &OpenFile) -> Result<File, Problem>;
 
+    /// The directory that it is in, where rotation leaves its earlier parts.
+    fn directory(&self, _file: &OpenFile) -> Result<Box<dyn Directory>, Problem> {
+        static UNSUPPORTED: Reason =
+            Reason { label: "", severity: crate::problem::Severity::Advice, meaning: "", fix: "" };
+        Err(UNSUPPORTED.because("the directory cannot be opened"))
+    }
+
     /// Opens the file `name` in the same directory, such as one rotated away between two polls.
     fn open_beside(&self, file: &OpenFile, name: &OsStr) -> Result<File, Problem>;
+}
+
+/// A directory that a JVM logs to. It stays readable after the JVM has exited.
+pub trait Directory: Send {
+    /// The names in it that start with `prefix`. Bounded in cost, however many it has.
+    fn names(&self, prefix: &OsStr) -> Vec<OsString>;
+
+    /// Opens one for reading, if it is a regular file of the JVM's user.
+    fn open(&self, name: &OsStr) -> Option<File>;
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -1,0 +1,79 @@
+//! Splits a stream into lines, in bounded memory, and sees past what was put before them.
+
+use memchr::memchr2_iter;
+
+/// Of a longer line only the end is kept. The JVM's own lines are far shorter, but one can follow
+/// a program's unfinished output, or the zeros left by truncating a file under JDK 8.
+const LINE_MAX: usize = 32 << 10;
+const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
+
+#[derive(Default)]
+pub struct Lines {
+    unfinished: Vec<u8>,
+}
+
+impl Lines {
+    /// Calls `take` with each line that `bytes` completes, unless it is blank.
+    pub fn feed(&mut self, bytes: &[u8], mut take: impl FnMut(&[u8])) {
+        let mut start = 0;
+        for end in memchr2_iter(b'\n', b'\r', bytes) {
+            if self.unfinished.is_empty() {
+                deliver(&bytes[start..end], &mut take);
+            } else {
+                self.keep(&bytes[start..end]);
+                deliver(&self.unfinished, &mut take);
+                self.unfinished.clear();
+            }
+            start = end + 1;
+        }
+        self.keep(&bytes[start..]);
+    }
+
+    fn keep(&mut self, bytes: &[u8]) {
+        if self.unfinished.len() > 2 * LINE_MAX {
+            self.unfinished.drain(..self.unfinished.len() - LINE_MAX);
+        }
+        self.unfinished.extend_from_slice(tail(bytes));
+    }
+}
+
+fn tail(line: &[u8]) -> &[u8] {
+    &line[line.len().saturating_sub(LINE_MAX)..]
+}
+
+fn deliver(line: &[u8], take: &mut impl FnMut(&[u8])) {
+    let line = tail(line);
+    let line = &line[line.iter().take_while(|&&byte| byte == 0).count()..];
+    let line = line.strip_prefix(BYTE_ORDER_MARK).unwrap_or(line);
+    let unwrapped = docker_message(line);
+    let line = unwrapped.as_ref().map_or(line, String::as_bytes).trim_ascii_end();
+    if !line.is_empty() {
+        take(line);
+    }
+}
+
+/// Docker's `json-file` driver wraps each line in an object, and escapes the `>` of `->`.
+fn docker_message(line: &[u8]) -> Option<String> {
+    #[derive(serde::Deserialize)]
+    struct Record {
+        log: String,
+    }
+    line.starts_with(b"{\"log\":")
+        .then(|| serde_json::from_slice::<Record>(line).ok())?
+        .map(|it| it.log)
+}
+
+/// The places in `line` where the JVM's own text may begin, without its indentation.
+///
+/// Decorators, legacy stamps and the prefixes of journald, syslog, Compose, `kubectl logs` and
+/// container runtimes all end in a space after one of a few characters, so none needs a grammar.
+pub fn openings(line: &[u8]) -> impl Iterator<Item = &[u8]> {
+    const PREFIXES_MAX: usize = 6;
+    let ends_prefix = |&space: &usize| match line[..space] {
+        [.., b']' | b':' | b'|'] | [.., b' ', b'F'] => true,
+        [.., digit, b'Z'] => digit.is_ascii_digit(),
+        _ => false,
+    };
+    let starts = memchr::memchr_iter(b' ', line).filter(ends_prefix).take(PREFIXES_MAX);
+    std::iter::once(0).chain(starts).map(|start| line[start..].trim_ascii_start())
+}

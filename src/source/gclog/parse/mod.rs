@@ -1,0 +1,207 @@
+//! Turns the bytes of a GC log into events: unified logs (JDK 9 and later) and legacy ones (JDK 8).
+//!
+//! The parser is pure and streaming. For any input it does not panic, holds a bounded amount of
+//! memory, and gives the same entries however the bytes are split between calls. Every name in an
+//! event comes from a table here, so no text of the log gets past it.
+//!
+//! ```
+//! use tenured::event::{Event, Kind};
+//!
+//! let log = b"[0.5s][info][gc] GC(7) Pause Full (System.gc()) 32M->1M(80M) 40.685ms";
+//! let events = tenured::source::gclog::parse::events(log);
+//! assert!(matches!(&events[..], [Event::Pause(pause)] if pause.kind == Kind::Full));
+//! ```
+
+mod draft;
+mod journal;
+mod legacy;
+mod lines;
+mod names;
+mod phases;
+mod remset;
+mod scan;
+mod stamp;
+mod unified;
+
+use std::time::Duration;
+
+use crate::event::{Event, Name};
+use journal::Journal;
+use legacy::Legacy;
+use lines::Lines;
+use unified::Unified;
+
+/// Times from here on count from the Unix epoch, as in a log that has dates and no uptimes.
+pub const EPOCH_TIMES_FROM: Duration = Duration::from_secs(1_000_000_000);
+
+/// All the events of a log that is already in memory.
+pub fn events(log: &[u8]) -> Vec<Event> {
+    let mut parser = Parser::default();
+    parser.feed(log);
+    parser.finish();
+    parser.drain().filter_map(Entry::into_event).collect()
+}
+
+#[derive(Clone, Debug, PartialEq)]
+#[allow(clippy::large_enum_variant, reason = "nearly all entries are events")]
+pub enum Entry {
+    /// `id` is the JVM's number for the collection, which is the same in each of its logs.
+    Event { id: Option<u32>, event: Event },
+    /// What follows is from another run of the JVM, whose clock and numbers start again.
+    Restart,
+}
+
+impl Entry {
+    pub fn into_event(self) -> Option<Event> {
+        match self {
+            Self::Event { event, .. } => Some(event),
+            Self::Restart => None,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Format {
+    Unified,
+    Legacy,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Collector {
+    Serial,
+    Parallel,
+    Cms,
+    G1,
+    Z,
+    Shenandoah,
+    Epsilon,
+}
+
+impl Collector {
+    const ALL: [Self; 7] = [
+        Self::Serial,
+        Self::Parallel,
+        Self::Cms,
+        Self::G1,
+        Self::Z,
+        Self::Shenandoah,
+        Self::Epsilon,
+    ];
+
+    /// The value of the `collector` label.
+    pub const fn label(self) -> &'static str {
+        match self {
+            Self::Serial => "serial",
+            Self::Parallel => "parallel",
+            Self::Cms => "cms",
+            Self::G1 => "g1",
+            Self::Z => "zgc",
+            Self::Shenandoah => "shenandoah",
+            Self::Epsilon => "epsilon",
+        }
+    }
+
+    pub fn from_label(label: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|collector| collector.label() == label)
+    }
+}
+
+/// What a log has shown so far, of its JVM and of itself.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Facts {
+    /// `None` until a line about garbage collection has been seen.
+    pub format: Option<Format>,
+    pub collector: Option<Collector>,
+    /// Rebuilt from its numbers, such as `17.0.15` or `1.8.0_472`.
+    pub version: Option<Name>,
+    pub heap_max: Option<u64>,
+    /// The highest collection number so far.
+    pub latest_id: Option<u32>,
+    /// Collections that have begun since the latest pause. It climbs in a log without pauses.
+    pub collections_without_pause: u32,
+    /// The most phases that one pause has had, which ranks logs by their detail.
+    pub most_phases: usize,
+    /// Whether any phase has had its workers' times.
+    pub has_workers: bool,
+    /// Whether it tells the sizes of the generations, and what went wrong in a pause.
+    pub has_details: bool,
+    /// Whether a concurrent mode failure would be logged.
+    pub tells_mode_failures: bool,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Tally {
+    /// Lines that are not blank.
+    pub lines: u64,
+    /// Lines that the JVM's logging did not write, or that are cut or garbled.
+    pub unknown_lines: u64,
+    /// Lines that the JVM says it dropped under `-Xlog:async`.
+    pub dropped_lines: u64,
+}
+
+/// Feed it bytes, then drain its entries. Pauses have [`crate::event::View::Whole`].
+#[derive(Default)]
+pub struct Parser {
+    lines: Lines,
+    grammar: Grammar,
+}
+
+#[derive(Default)]
+struct Grammar {
+    unified: Unified,
+    legacy: Legacy,
+    journal: Journal,
+}
+
+impl Parser {
+    pub fn feed(&mut self, bytes: &[u8]) {
+        self.lines.feed(bytes, |line| self.grammar.line(line));
+    }
+
+    /// The writer has gone quiet, so a pause that was only waiting for more detail is let go.
+    pub fn settle(&mut self) {
+        let Grammar { unified, legacy, journal } = &mut self.grammar;
+        unified.settle(journal);
+        legacy.settle(journal);
+    }
+
+    /// The log ends here, perhaps without a newline.
+    pub fn finish(&mut self) {
+        self.feed(b"\n");
+        self.grammar.forget_unfinished();
+    }
+
+    /// Some bytes are missing here.
+    pub fn skip(&mut self) {
+        self.lines = Lines::default();
+        self.grammar.forget_unfinished();
+        self.grammar.journal.gap();
+    }
+
+    pub fn drain(&mut self) -> impl Iterator<Item = Entry> {
+        self.grammar.journal.drain()
+    }
+
+    pub fn facts(&self) -> &Facts {
+        &self.grammar.journal.facts
+    }
+
+    pub fn tally(&self) -> Tally {
+        self.grammar.journal.tally
+    }
+}
+
+impl Grammar {
+    fn line(&mut self, line: &[u8]) {
+        let Self { unified, legacy, journal } = self;
+        journal.tally.lines += 1;
+        if !unified.line(line, journal) && !legacy.line(line, journal) {
+            journal.tally.unknown_lines += 1;
+        }
+    }
+
+    fn forget_unfinished(&mut self) {
+        self.unified.interrupt(&mut self.journal);
+        self.legacy.interrupt(&mut self.journal);
+    }
+}

@@ -1,0 +1,238 @@
+//! Reads the numbers that logs are made of. A decimal mark is a point or, by locale, a comma.
+
+use std::time::Duration;
+
+use crate::event::Spread;
+
+pub const SECOND: u64 = 1_000_000_000;
+pub const MILLISECOND: u64 = 1_000_000;
+
+/// The unread rest of some text. A read that fails may have consumed part of it.
+#[derive(Clone, Copy)]
+pub struct Scanner<'a>(pub &'a [u8]);
+
+/// A number exactly as it was printed, so that sums of durations are exact.
+#[derive(Clone, Copy)]
+pub struct Decimal {
+    digits: u64,
+    /// The power of ten that `digits` is divided by.
+    divisor: u64,
+}
+
+/// A space before and after a collection, as in `46091K(54656K)->48261K(54656K)`.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct Change {
+    pub before: u64,
+    pub after: u64,
+    pub capacity_before: Option<u64>,
+    pub capacity: Option<u64>,
+}
+
+impl Decimal {
+    pub fn value(self) -> f64 {
+        self.digits as f64 / self.divisor as f64
+    }
+
+    pub fn times(self, unit: u64) -> Option<u64> {
+        u64::try_from(u128::from(self.digits) * u128::from(unit) / u128::from(self.divisor)).ok()
+    }
+
+    /// `unit` is in nanoseconds.
+    pub fn duration(self, unit: u64) -> Option<Duration> {
+        self.times(unit).map(Duration::from_nanos)
+    }
+
+    pub fn has_fraction(self) -> bool {
+        self.divisor > 1
+    }
+}
+
+impl<'a> Scanner<'a> {
+    /// Starts after the first `phrase` in `text`.
+    pub fn after(text: &'a [u8], phrase: &str) -> Option<Self> {
+        find(text, phrase).map(|at| Self(&text[at + phrase.len()..]))
+    }
+
+    /// Starts at the number that `text` ends in.
+    pub fn last_number(text: &'a [u8]) -> Self {
+        let is_numeric = |byte: &&u8| byte.is_ascii_digit() || b".,".contains(byte);
+        Self(&text[text.len() - text.iter().rev().take_while(is_numeric).count()..])
+    }
+
+    pub fn is_done(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn eat(&mut self, expected: &str) -> bool {
+        self.0.strip_prefix(expected.as_bytes()).map(|rest| self.0 = rest).is_some()
+    }
+
+    pub fn expect(&mut self, expected: &str) -> Option<&mut Self> {
+        self.eat(expected).then_some(self)
+    }
+
+    pub fn spaces(&mut self) -> &mut Self {
+        self.0 = self.0.trim_ascii_start();
+        self
+    }
+
+    /// Runs `read`, and consumes nothing if it fails.
+    pub fn attempt<T>(&mut self, read: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
+        let mut trial = *self;
+        read(&mut trial).inspect(|_| *self = trial)
+    }
+
+    pub fn integer(&mut self) -> Option<u64> {
+        let (mut value, mut len) = (0u64, 0);
+        while let Some(digit @ b'0'..=b'9') = self.0.get(len) {
+            value = value.checked_mul(10)?.checked_add(u64::from(digit - b'0'))?;
+            len += 1;
+        }
+        self.0 = &self.0[len..];
+        (len > 0).then_some(value)
+    }
+
+    pub fn count(&mut self) -> Option<u32> {
+        self.integer()?.try_into().ok()
+    }
+
+    pub fn decimal(&mut self) -> Option<Decimal> {
+        let whole = self.integer()?;
+        let [b'.' | b',', b'0'..=b'9', ..] = self.0 else {
+            return Some(Decimal { digits: whole, divisor: 1 });
+        };
+        self.0 = &self.0[1..];
+        let unread = self.0.len();
+        let fraction = self.integer()?;
+        let divisor = 10u64.checked_pow((unread - self.0.len()).try_into().ok()?)?;
+        Some(Decimal { digits: whole.checked_mul(divisor)?.checked_add(fraction)?, divisor })
+    }
+
+    /// A decimal that may be a hair below zero, as the difference of two timers can be.
+    pub fn decimal_or_zero(&mut self) -> Option<Decimal> {
+        let negative = self.eat("-");
+        self.decimal().map(|it| if negative { Decimal { digits: 0, ..it } } else { it })
+    }
+
+    /// Such as `3.087ms`, `0.4 ms`, `0.022s` or `0.0126860 secs`.
+    pub fn duration(&mut self) -> Option<Duration> {
+        let number = self.decimal()?;
+        self.eat(" ");
+        if self.eat("ms") {
+            return number.duration(MILLISECOND);
+        }
+        self.expect("s")?.eat("ecs");
+        number.duration(SECOND)
+    }
+
+    /// Such as `33M` or `7168.0K`, in bytes.
+    pub fn size(&mut self) -> Option<u64> {
+        let number = self.decimal()?;
+        let (unit, rest) = self.0.split_first()?;
+        let power = b"BKMGT".iter().position(|known| known == unit)?;
+        self.0 = rest;
+        number.times(1 << (10 * power))
+    }
+
+    /// A size, and the capacity that may follow it. ZGC puts a percentage there instead.
+    pub fn occupancy(&mut self) -> Option<(u64, Option<u64>)> {
+        let used = self.size()?;
+        Some((used, self.parenthesis().and_then(|inside| Scanner(inside).size())))
+    }
+
+    pub fn change(&mut self) -> Option<Change> {
+        let (before, capacity_before) = self.occupancy()?;
+        let (after, capacity) = self.expect("->")?.occupancy()?;
+        Some(Change { before, after, capacity_before, capacity })
+    }
+
+    /// The inside of a parenthesis, which may hold others, as `(System.gc())` does.
+    pub fn parenthesis(&mut self) -> Option<&'a [u8]> {
+        let text = self.0.strip_prefix(b"(")?;
+        let mut depth = 1;
+        let end = text.iter().position(|&byte| {
+            depth += i32::from(byte == b'(') - i32::from(byte == b')');
+            depth == 0
+        })?;
+        self.0 = &text[end + 1..];
+        Some(&text[..end])
+    }
+
+    /// The next of a run of parentheses with spaces between them.
+    pub fn qualifier(&mut self) -> Option<&'a [u8]> {
+        self.attempt(|it| it.spaces().parenthesis())
+    }
+
+    /// `Min: 1, Avg: 2, Max: 3, Diff: 2, Sum: 6, Workers: 3`, where JDK 8 leaves out the workers,
+    /// or else a list of each worker's value.
+    pub fn spread(&mut self, workers: Option<u32>) -> Option<Spread> {
+        if !self.eat("Min:") {
+            return self.list();
+        }
+        let mut field = |next: &str| {
+            let value = self.spaces().decimal_or_zero()?.value();
+            (self.eat(next) || next == ", Workers:").then_some(value)
+        };
+        let (min, _mean, max) = (field(", Avg:")?, field(", Max:")?, field(", Diff:")?);
+        let (_diff, sum) = (field(", Sum:")?, field(", Workers:")?);
+        let count = self.spaces().count().or(workers).filter(|&count| count > 0)?;
+        Some(Spread { min, max, sum, count })
+    }
+
+    fn list(&mut self) -> Option<Spread> {
+        let values = std::iter::from_fn(|| Some(self.spaces().decimal()?.value()));
+        values.map(|value| Spread { min: value, max: value, sum: value, count: 1 }).reduce(
+            |all, one| Spread {
+                min: all.min.min(one.min),
+                max: all.max.max(one.max),
+                sum: all.sum + one.sum,
+                count: all.count + 1,
+            },
+        )
+    }
+}
+
+/// Lines are short and phrases many, so this beats building a searcher for each.
+pub fn find(text: &[u8], phrase: &str) -> Option<usize> {
+    let phrase = phrase.as_bytes();
+    memchr::memchr_iter(*phrase.first()?, text).find(|&at| text[at..].starts_with(phrase))
+}
+
+pub fn contains(text: &[u8], phrase: &str) -> bool {
+    find(text, phrase).is_some()
+}
+
+/// The row of `table` whose key is `text`.
+pub fn look_up<T: Copy>(table: &[(&str, T)], text: &[u8]) -> Option<T> {
+    table.iter().find(|(key, _)| key.as_bytes() == text).map(|&(_, value)| value)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn durations_are_exact_with_either_decimal_mark() {
+        let nanos = |text: &str| Scanner(text.as_bytes()).duration().map(|it| it.as_nanos());
+        assert_eq!(nanos("30.653ms"), Some(30_653_000));
+        assert_eq!(nanos("22,437ms"), Some(22_437_000));
+        assert_eq!(nanos("0,0441237 secs]"), Some(44_123_700));
+        assert_eq!(nanos("0.010s"), Some(10_000_000));
+        for cut in ["30.6", "30.653m", "-nanms", "99999999999999999999999ms", "99999999999s"] {
+            assert_eq!(nanos(cut), None, "{cut}");
+        }
+    }
+
+    #[test]
+    fn a_comma_between_fields_is_not_a_decimal_mark() {
+        let row = b"Min:  2,3, Avg: 12,4, Max: 20, Diff: 17,7, Sum: 49,6, Workers: 4";
+        let expected = Spread { min: 2.3, max: 20.0, sum: 49.6, count: 4 };
+        assert_eq!(Scanner(row).spread(None), Some(expected));
+    }
+
+    #[test]
+    fn a_percentage_is_not_a_capacity() {
+        let change = Scanner(b"12M(19%)->28M(44%)").change();
+        assert_eq!(change, Some(Change { before: 12 << 20, after: 28 << 20, ..Change::default() }));
+    }
+}

@@ -1,0 +1,3 @@
+//! GC logs: the parser on recorded logs, `tenured analyze`, and following live JVMs.
+
+mod corpus;
