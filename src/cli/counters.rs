@@ -40,7 +40,9 @@ type Line = (Name, String);
 pub fn run(args: &Args, config: &Config) -> anyhow::Result<()> {
     let target = &args.target;
     let tables = match target.to_str().and_then(|text| text.parse().ok()) {
-        Some(pid) => args.of_process(pid, config).with_context(|| format!("cannot read pid {pid}"))?,
+        Some(pid) => {
+            args.of_process(pid, config).with_context(|| format!("cannot read pid {pid}"))?
+        }
         None => vec![args.of_file(target)?],
     };
     let tables: Vec<_> = tables.iter().map(|lines| align(lines)).collect();
@@ -52,7 +54,8 @@ impl Args {
     fn of_process(&self, pid: u32, config: &Config) -> anyhow::Result<Vec<Vec<Line>>> {
         let process = Process::open(pid).context("it is not running")?;
         let segments = area::segments_of(&config.area.dir, process.pid());
-        let mut tables = segments.iter().map(|it| self.of_file(it)).collect::<Result<Vec<_>, _>>()?;
+        let mut tables =
+            segments.iter().map(|it| self.of_file(it)).collect::<Result<Vec<_>, _>>()?;
         match discover::examine(&process, config.jvm.read_memory) {
             Finding::Jvm(Ok(perfdata)) => tables.push(self.of_perfdata(&perfdata.region)?),
             _ if !tables.is_empty() => {}
@@ -81,7 +84,9 @@ impl Args {
             let is_harmless = HARMLESS_PREFIXES.iter().any(|prefix| name.starts_with(prefix));
             let value = match value {
                 Ok(number) => format!("{number} {unit}"),
-                Err(text) if self.show_secrets || is_harmless || text.is_empty() => format!("{text:?}"),
+                Err(text) if self.show_secrets || is_harmless || text.is_empty() => {
+                    format!("{text:?}")
+                }
                 Err(_) => "(masked; see --show-secrets)".to_owned(),
             };
             (printable(&name, MAX_NAME_LEN), value)

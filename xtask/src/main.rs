@@ -1,6 +1,7 @@
 //! The project's own chores, run as `cargo xtask TASK`.
 
 mod check;
+mod deb;
 mod install;
 mod shell;
 
@@ -15,7 +16,8 @@ usage: cargo xtask TASK
   check    install what is missing, then lint and test everything
   install  install the JDKs, servers and linters that the checks use
   lint     run the formatters and linters
-  bless    rewrite the generated files that tests compare against";
+  bless    rewrite the generated files that tests compare against
+  deb      build the Debian package";
 
 fn main() -> anyhow::Result<()> {
     // Cargo sets this for each run, whereas a path built in would outlive a moved checkout.
@@ -25,6 +27,7 @@ fn main() -> anyhow::Result<()> {
         Some("install") => install::everything().finish(),
         Some("lint") => check::lint().finish(),
         Some("bless") => check::bless(),
+        Some("deb") => deb::run(),
         _ => bail!(USAGE),
     }
 }

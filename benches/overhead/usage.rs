@@ -1,0 +1,68 @@
+//! What a process uses, as the kernel accounts for it.
+
+use std::time::{Duration, Instant};
+
+use procfs::process::Process;
+use tenured_testkit::Daemon;
+
+const SCRAPE_INTERVAL: Duration = Duration::from_secs(15);
+
+#[derive(Clone, Copy)]
+pub struct Usage {
+    /// Of one core.
+    pub cpu_percent: f64,
+    /// Resident, at the end.
+    pub memory_mib: f64,
+    pub wakeups_per_second: f64,
+}
+
+struct Totals {
+    cpu_seconds: f64,
+    wakeups: u64,
+}
+
+fn totals(process: &Process) -> Totals {
+    let stat = process.stat().unwrap();
+    let threads = process.tasks().unwrap().flatten();
+    Totals {
+        cpu_seconds: (stat.utime + stat.stime) as f64 / procfs::ticks_per_second() as f64,
+        wakeups: threads.filter_map(|it| it.status().ok()?.voluntary_ctxt_switches).sum(),
+    }
+}
+
+/// The usage of each process while `work` runs.
+pub fn during<const N: usize>(pids: [u32; N], work: impl FnOnce()) -> [Usage; N] {
+    let processes = pids.map(|pid| Process::new(pid as i32).unwrap());
+    let (before, began) = (processes.each_ref().map(totals), Instant::now());
+    work();
+    let seconds = began.elapsed().as_secs_f64();
+    std::array::from_fn(|n| {
+        let after = totals(&processes[n]);
+        Usage {
+            cpu_percent: 100.0 * (after.cpu_seconds - before[n].cpu_seconds) / seconds,
+            memory_mib: processes[n].status().unwrap().vmrss.unwrap() as f64 / 1024.0,
+            wakeups_per_second: after.wakeups.saturating_sub(before[n].wakeups) as f64 / seconds,
+        }
+    })
+}
+
+/// Fetches `/metrics` as Prometheus does, compressed, and returns how long that took.
+pub fn fetch(url: &str) -> Duration {
+    let began = Instant::now();
+    let request = ureq::get(format!("{url}/metrics")).header("accept-encoding", "gzip");
+    let mut response = request.config().proxy(None).build().call().unwrap();
+    std::io::copy(&mut response.body_mut().as_reader(), &mut std::io::sink()).unwrap();
+    began.elapsed()
+}
+
+/// Scrapes at Prometheus's usual interval, this many times.
+pub fn scrape_steadily(daemon: &Daemon, times: usize) {
+    for _ in 0..times {
+        std::thread::sleep(SCRAPE_INTERVAL.saturating_sub(fetch(&daemon.url)));
+    }
+}
+
+/// The median time of a scrape, in milliseconds.
+pub fn scrape_millis(url: &str) -> f64 {
+    crate::median((0..21).map(|_| fetch(url).as_secs_f64() * 1e3).collect())
+}
