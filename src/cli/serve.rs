@@ -30,8 +30,9 @@ pub fn run<T>(
     let outcome = runtime.block_on(async {
         let shutdown = shutdown_signal()?;
         let server = Server::bind(&config.web).await?;
+        let area = AreaFinder::new(config.area.dir.clone()).with_rules(&config.rules);
         let finders: Vec<Box<dyn Finder>> = vec![
-            Box::new(AreaFinder::new(config.area.dir.clone())),
+            Box::new(area.with_linger(config.collector.linger)),
             Box::new(JvmFinder::new(&config.jvm).with_rules(&config.rules)),
         ];
         let collector = Collector::start(&config.collector, &config.policy, finders)

@@ -7,7 +7,17 @@ use crate::shell::Steps;
 const LINTS: &[(&str, &str)] = &[
     ("cargo", "cargo fmt --all --check"),
     ("cargo", "cargo clippy --workspace --all-targets --locked -- -D warnings"),
-    ("shellcheck", "shellcheck .ci/run $(git ls-files '*.sh')"),
+    ("shellcheck", "shellcheck .ci/run deploy/debian/p* $(git ls-files '*.sh')"),
+    ("ruff", "cd dashboards && ruff check && ruff format --check"),
+    ("mypy", "cd dashboards && mypy"),
+    ("ruff", "ruff check --config publishers/python/pyproject.toml publishers/python tests"),
+    (
+        "ruff",
+        "ruff format --check --config publishers/python/pyproject.toml publishers/python tests",
+    ),
+    ("mypy", "cd publishers/python && mypy"),
+    ("npm", "cd publishers/node && npm run -s lint"),
+    ("npm", "cd src/http/status_page && npm run -s check"),
     ("checkstyle", "checkstyle -c xtask/checkstyle.xml $(git ls-files '*.java')"),
     ("javac", r#"javac -Xlint:all -Werror -d "$TOOLS/classes" $(git ls-files '*.java')"#),
 ];

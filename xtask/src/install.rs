@@ -2,17 +2,44 @@
 
 use crate::shell::{Steps, has, succeeds, tools_dir};
 
-const DEBIAN: &[&str] =
-    &["checkstyle", "curl", "openjdk-17-jdk-headless", "prometheus", "shellcheck", "strace"];
+const DEBIAN: &str = "binutils checkstyle chromium chromium-driver clang-format cppcheck curl \
+    dpkg-dev g++ libgc-dev libpcp-mmv1-dev libpcp3-dev make mawk mount openjdk-17-jdk-headless \
+    openssl pkg-config prometheus prometheus-alertmanager python3-venv shellcheck strace systemd \
+    tmux util-linux";
 
-/// conda-forge has these, and Debian only 17.
-const JDKS: [u32; 4] = [8, 11, 21, 25];
+/// From conda-forge, what Debian lacks: the environment, its packages, and a program in it.
+const CONDA: &[(&str, &str, &str)] = &[
+    ("jdk8", "openjdk=8", "javac"),
+    ("jdk11", "openjdk=11", "javac"),
+    ("jdk21", "openjdk=21", "javac"),
+    ("jdk25", "openjdk=25", "javac"),
+    ("node24", "nodejs=24", "node"),
+    ("python3.10", "python=3.10", "python3"),
+    ("python3.14", "python=3.14", "python3"),
+    ("tools", "kustomize docker-compose", "kustomize"),
+];
+
+const PYPI: &str = "-r xtask/requirements.txt -r dashboards/requirements.txt";
+
+/// Folders whose linters come from npm.
+const NPM: [&str; 2] = ["src/http/status_page", "publishers/node"];
 
 pub fn everything() -> Steps {
     let mut steps = Steps::default();
     debian(&mut steps);
-    for version in JDKS {
-        conda(&mut steps, &format!("jdk{version}"), &format!("openjdk={version}"), "javac");
+    for (prefix, packages, program) in CONDA {
+        if !tools_dir().join(prefix).join("bin").join(program).exists() {
+            let create = "micromamba create -q -y -c conda-forge";
+            steps.run("micromamba", &format!(r#"{create} -p "$TOOLS/{prefix}" {packages}"#));
+        }
+    }
+    if !tools_dir().join("venv/bin/pip").exists() {
+        steps.run("python3", r#"python3 -m venv "$TOOLS/venv""#);
+    }
+    let pip = r#""$TOOLS/venv/bin/pip" install -q --disable-pip-version-check"#;
+    steps.run("python3", &format!("{pip} {PYPI}"));
+    for dir in NPM {
+        steps.run("npm", &format!("cd {dir} && npm ci --silent --prefer-offline --no-audit"));
     }
     steps.forgive()
 }
@@ -21,7 +48,7 @@ fn debian(steps: &mut Steps) {
     let is_missing = |package: &&str| {
         !succeeds(&format!("dpkg-query -W -f '${{Status}}' {package} | grep -q 'ok installed'"))
     };
-    let missing = DEBIAN.iter().copied().filter(is_missing).collect::<Vec<_>>().join(" ");
+    let missing = DEBIAN.split(' ').filter(is_missing).collect::<Vec<_>>().join(" ");
     if missing.is_empty() {
         return;
     }
@@ -33,14 +60,5 @@ fn debian(steps: &mut Steps) {
         );
     } else {
         steps.skip(format!("{install} (needs root, on Debian)"));
-    }
-}
-
-/// Makes the environment `prefix`, unless it has `program` already.
-fn conda(steps: &mut Steps, prefix: &str, package: &str, program: &str) {
-    if !tools_dir().join(prefix).join("bin").join(program).exists() {
-        let line =
-            format!(r#"micromamba create -q -y -p "$TOOLS/{prefix}" -c conda-forge {package}"#);
-        steps.run("micromamba", &line);
     }
 }

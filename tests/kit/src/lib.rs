@@ -17,7 +17,7 @@ pub use daemon::{Daemon, DaemonBuilder};
 pub use jvm::{Jdk, Jvm};
 pub use prometheus::Prometheus;
 pub use scrape::{Sample, Scrape};
-pub use tools::{missing, tool};
+pub use tools::{missing, tool, tools_dir};
 
 /// Long enough for a badly overloaded machine. Only a failing test waits it out.
 const DEADLINE: Duration = Duration::from_secs(120);

@@ -16,7 +16,7 @@ macro_rules! need {
 }
 
 /// Where `cargo xtask check` installs what the system's packages lack.
-pub(crate) fn tools_dir() -> PathBuf {
+pub fn tools_dir() -> PathBuf {
     env::var_os("TENURED_TOOLS_DIR")
         .map_or_else(|| env::home_dir().unwrap_or_default().join(".cache/tenured"), PathBuf::from)
 }
