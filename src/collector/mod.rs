@@ -130,7 +130,7 @@ impl Collector {
         for finder in finders {
             context.scheduler.add(|id| Scan::new(id, Arc::clone(&context), finder));
         }
-        context.scheduler.add(|_| Readiness { fleet: context.fleet.clone(), scanned: false });
+        context.scheduler.add(|_| Readiness { fleet: context.fleet.clone(), turns_left: 2 });
         context.scheduler.start()?;
         Ok(Self { context, stalled: BTreeSet::new() })
     }
@@ -181,15 +181,17 @@ impl Drop for Collector {
     }
 }
 
-/// Goes through the queue twice: behind the first scans, then behind the first polls they added.
+/// Goes through the queue three times: behind the first scans, behind the first polls that they
+/// added, and behind any scan that those rang for.
 struct Readiness {
     fleet: Fleet,
-    scanned: bool,
+    turns_left: u8,
 }
 
 impl Job for Readiness {
     fn run(&mut self) -> Next {
-        if !std::mem::replace(&mut self.scanned, true) {
+        if self.turns_left > 0 {
+            self.turns_left -= 1;
             return Next::After(Duration::ZERO);
         }
         self.fleet.set_ready();
