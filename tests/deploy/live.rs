@@ -1,0 +1,102 @@
+//! Real JVMs, the daemon, Prometheus, Alertmanager and a webhook, from end to end.
+
+use std::process::Command;
+
+use serde_json::Value;
+use tenured_testkit::{Daemon, Jdk, Jvm, daemon, need, wait_until};
+
+use crate::dashboards;
+use crate::stack::Stack;
+
+const G1: &str = "-XX:+UseG1GC -Xms128m -Xmx128m -Xmn16m -XX:+AlwaysPreTouch \
+    -XX:ParallelGCThreads=1 -XX:+UnlockDiagnosticVMOptions -XX:G1SummarizeRSetStatsPeriod=20 \
+    -Xlog:gc*,gc+phases=debug,gc+remset*=trace:file=gc.log";
+
+fn start(jdk: &Jdk, application: &str, options: &str) -> Jvm {
+    let mut java = Command::new(jdk.tool("java"));
+    java.env("TENURED_APPLICATION", application).arg("-XX:TieredStopAtLevel=1");
+    Jvm::start(java.args(options.split(' ')).arg("-cp").arg(jdk.puppet_classes()).arg("Puppet"))
+}
+
+/// Collects about 10 times a second until it is dropped.
+fn serve(jdk: &Jdk, application: &str, percent_surviving: f64) -> Jvm {
+    let mut jvm = start(jdk, application, G1);
+    jvm.run(&format!("retain {}", percent_surviving / 2.0));
+    jvm.begin(&format!("allocate 1e9 {percent_surviving} 150"));
+    jvm
+}
+
+fn start_daemon(address: &str) -> Daemon {
+    daemon!().arg("demo").env("TENURED_WEB_LISTEN_ADDRESS", address).start()
+}
+
+/// One test, because the rules take most of a minute to gather the history that all of it needs.
+#[test]
+fn a_regression_pages_with_its_phase_a_daemon_restart_does_not_and_every_panel_has_data() {
+    let jdk = need!(Jdk::find(17));
+    // Other tests' load would lengthen these JVMs' pauses for real. Only root may prevent that.
+    let _ = rustix::process::setpriority_process(None, -20);
+    let names = ["checkout", "steady", "leaking", "unreadable"]
+        .map(|name| format!("{name}-{}", std::process::id()));
+    let [checkout, steady, leaking, unreadable] = &names;
+
+    let daemon = start_daemon("127.0.0.1:0");
+    let address = daemon.url.trim_start_matches("http://").to_owned();
+    let stack = need!(Stack::start(&address, &format!("{}|demo", names.join("|"))));
+    let old_version = serve(&jdk, checkout, 0.5);
+    let _steady = serve(&jdk, steady, 0.5);
+    let judged_for = |application: &str, evaluations: u32| {
+        let ratio = "application:tenured_gc_pause_ratio:to_baseline";
+        let query =
+            format!("count_over_time({ratio}{{application='{application}'}}[1h]) >= {evaluations}");
+        wait_until("there is a baseline", || stack.prometheus.query(&query).pop());
+    };
+    judged_for(checkout, 1);
+    judged_for(steady, 1);
+
+    drop(daemon);
+    let daemon = start_daemon(&address);
+    judged_for(checkout, 6);
+    assert_eq!(stack.webhook.alerts(checkout), []);
+
+    drop(old_version);
+    let _new_version = serve(&jdk, checkout, 60.0);
+    let is_regression = |alert: &Value| {
+        alert["labels"]["alertname"] == "TenuredPauseRegression"
+            && alert["labels"]["kind"] == "young"
+    };
+    let (receiver, alert) = wait_until("the webhook is told of the regression", || {
+        stack.webhook.alerts(checkout).into_iter().find(|(_, alert)| is_regression(alert))
+    });
+    let description = alert["annotations"]["description"].as_str().unwrap();
+    println!("{description}");
+    assert_eq!(receiver, "pager");
+    assert!(description.contains(&format!("pause of {checkout} went from ")), "{description}");
+    assert!(description.contains("The phase that grew most is object_copy,"), "{description}");
+    assert_eq!(stack.webhook.alerts(steady), []);
+    let failures = stack.prometheus.query("ALERTS{alertstate='firing', application=~'steady.*'}");
+    assert_eq!(failures, [] as [Value; 0]);
+
+    let _unreadable = start(&jdk, unreadable, "-Xmx16m -XX:-UsePerfData");
+    let _leaking = leak(&jdk, leaking, &daemon);
+    let queries = dashboards::queries();
+    println!("{} queries", queries.len());
+    for query in queries {
+        let applications = [checkout, leaking, "demo"];
+        wait_until(&format!("this returns data: {query}"), || {
+            applications.into_iter().find(|it| dashboards::has_data(&stack.prometheus, &query, it))
+        });
+    }
+}
+
+/// A JVM that has leaked until the daemon forecasts the end of its heap.
+fn leak(jdk: &Jdk, application: &str, daemon: &Daemon) -> Jvm {
+    let mut jvm = start(jdk, application, "-XX:+UseSerialGC -Xms48m -Xmx48m -Xmn8m");
+    jvm.run("retain 8");
+    daemon.watches(jvm.pid());
+    while daemon.scrape_with("pid", jvm.pid()).value("forecast_heap_exhaustion_seconds").is_none() {
+        jvm.run("hoard 1");
+        jvm.run("allocate 40 90 150");
+    }
+    jvm
+}

@@ -1,0 +1,48 @@
+//! What ships beside the daemon: rules, dashboards, the unit, the package and the manifests.
+
+mod dashboards;
+#[path = "../../xtask/src/deb.rs"]
+#[allow(dead_code, reason = "`run` builds for release, and the tests package their own binary")]
+mod deb;
+mod live;
+mod manifests;
+mod package;
+mod rules;
+mod stack;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use serde_json::Value;
+
+fn repository(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
+}
+
+fn read(path: &str) -> String {
+    fs::read_to_string(repository(path)).unwrap_or_else(|error| panic!("{path}: {error}"))
+}
+
+fn files_in(dir: &str) -> Vec<PathBuf> {
+    fs::read_dir(repository(dir)).unwrap().map(|entry| entry.unwrap().path()).collect()
+}
+
+/// Reads YAML, and so JSON too.
+fn parse(path: &Path) -> Value {
+    serde_norway::from_str(&fs::read_to_string(path).unwrap()).unwrap()
+}
+
+/// The elements of an array, and none of anything else.
+fn items(value: &Value) -> impl Iterator<Item = &Value> {
+    value.as_array().into_iter().flatten()
+}
+
+/// All that a command prints, on either stream. It must succeed.
+#[track_caller]
+fn run(command: &mut Command) -> String {
+    let output = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
+    let printed = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+    assert!(output.status.success(), "{command:?} failed:\n{printed}");
+    printed
+}

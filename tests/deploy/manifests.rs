@@ -1,0 +1,53 @@
+//! Compose and Kubernetes, as far as their own tools can check them without a server.
+
+use std::process::Command;
+
+use serde::Deserialize;
+use serde_json::Value;
+use tenured_testkit::{need, tool};
+
+use crate::{items, parse, read, repository, run};
+
+#[test]
+fn kustomize_builds_a_daemon_set_that_is_monitored_with_the_shipped_rules() {
+    let built = run(Command::new(need!(tool("kustomize")))
+        .arg("build")
+        .arg(repository("deploy/kubernetes")));
+    let documents = serde_norway::Deserializer::from_str(&built);
+    let objects = Vec::from_iter(documents.map(|it| Value::deserialize(it).unwrap()));
+    let spec = |kind: &str| &objects.iter().find(|it| it["kind"] == kind).expect(kind)["spec"];
+
+    let rules = parse(&repository("deploy/prometheus/rules.yml"));
+    assert!(*spec("PrometheusRule") == rules, "run deploy/kubernetes/wrap-rules.sh");
+    let (pod, monitor) = (&spec("DaemonSet")["template"], spec("PodMonitor"));
+    let container = &pod["spec"]["containers"][0];
+    assert_eq!(monitor["selector"]["matchLabels"], pod["metadata"]["labels"]);
+    assert_eq!(monitor["podMetricsEndpoints"][0]["port"], container["ports"][0]["name"]);
+    assert_eq!(container["image"], concat!("tenured:", env!("CARGO_PKG_VERSION")));
+
+    let publisher = parse(&repository("deploy/kubernetes/publisher.example.yaml"));
+    assert_eq!(publisher["spec"]["volumes"][0]["hostPath"], pod["spec"]["volumes"][0]["hostPath"]);
+}
+
+#[test]
+fn compose_accepts_the_stack_and_each_file_that_it_mounts_exists() {
+    let mut compose = Command::new(need!(tool("docker-compose")));
+    compose.args(["--profile=demo", "--file"]).arg(repository("deploy/compose.yaml"));
+    let stack: Value =
+        serde_json::from_str(&run(compose.args(["config", "--format=json"]))).unwrap();
+
+    let services = stack["services"].as_object().unwrap();
+    for mount in services.values().flat_map(|service| items(&service["volumes"])) {
+        let source = mount["source"].as_str().unwrap();
+        let is_ours = mount["type"] == "bind" && source != "/dev/shm/tenured";
+        assert!(!is_ours || repository(source).exists(), "{source} is missing");
+    }
+    for port in services.values().flat_map(|service| items(&service["ports"])) {
+        assert_eq!(port["host_ip"], "127.0.0.1");
+    }
+    let prometheus = read("deploy/prometheus/prometheus.yml");
+    for name in ["tenured", "alertmanager"] {
+        let address = format!("{name}:{}", services[name]["ports"][0]["target"]);
+        assert!(prometheus.contains(&address), "Prometheus does not know {address}");
+    }
+}
