@@ -1,10 +1,117 @@
-//! `tenured list`.
+//! `tenured list`: reads each runtime once, as a daemon with the same rights and settings would.
 
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+use std::thread;
+use std::time::Duration;
+
+use anyhow::Context;
+use comfy_table::{Table, presets};
+
+use crate::collector::{self, Collector};
 use crate::config::Config;
+use crate::event::Name;
+use crate::http::api::{Listing, Problem, Summary};
+use crate::problem::Severity;
+use crate::source::Finder;
+use crate::source::area::AreaFinder;
+use crate::source::jvm::JvmFinder;
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// Print JSON, in the shape of /api/v1/runtimes
+    #[arg(long)]
+    json: bool,
+}
 
-pub fn run(_args: &Args, _config: &Config) -> anyhow::Result<()> {
-    anyhow::bail!("not built yet")
+pub fn run(args: &Args, config: &Config) -> anyhow::Result<()> {
+    let mut listing = look(config)?;
+    listing.runtimes.sort_by_key(|it| (it.application.clone(), it.pid.len(), it.pid.clone()));
+    let mut out = io::stdout().lock();
+    if args.json {
+        writeln!(out, "{}", serde_json::to_string_pretty(&listing)?)?;
+    } else {
+        print(&listing, &mut out)?;
+    }
+    Ok(())
+}
+
+fn look(config: &Config) -> anyhow::Result<Listing> {
+    super::serve::raise_open_file_limit();
+    let finders: Vec<Box<dyn Finder>> = vec![
+        Box::new(AreaFinder::read_only(config.area.dir.clone()).with_rules(&config.rules)),
+        Box::new(JvmFinder::new(&config.jvm).with_rules(&config.rules)),
+    ];
+    let settings = collector::Settings { min_age: Duration::ZERO, ..config.collector.clone() };
+    let mut collector = Collector::start(&settings, &config.policy, finders)
+        .context("cannot start the collector")?;
+    let fleet = collector.fleet();
+    while !fleet.is_ready() {
+        thread::sleep(Duration::from_millis(5));
+        collector.supervise();
+    }
+    Ok(Listing::of(&fleet.snapshot()))
+}
+
+fn print(listing: &Listing, out: &mut impl Write) -> io::Result<()> {
+    if listing.runtimes.is_empty() {
+        writeln!(out, "No JVM is running, and no runtime is publishing.")?;
+    } else {
+        writeln!(out, "{}", table(&listing.runtimes).trim_fmt())?;
+    }
+
+    // Runtimes that have the same problem share one explanation.
+    let mut explanations = BTreeMap::<_, Vec<&str>>::new();
+    let of_host = listing.problems.iter().map(|problem| (problem, "this host"));
+    let of_runtimes = listing
+        .runtimes
+        .iter()
+        .flat_map(|it| it.problems.iter().map(|problem| (problem, &*it.pid)));
+    for (Problem { severity, reason, detail, fix }, whose) in of_host.chain(of_runtimes) {
+        explanations.entry((severity, reason, detail, fix)).or_default().push(whose);
+    }
+    for ((_, reason, detail, fix), whose) in explanations.iter().rev() {
+        writeln!(out, "\n{reason} ({})\n  why: {detail}\n  fix: {fix}", whose.join(", "))?;
+    }
+    Ok(())
+}
+
+fn table(runtimes: &[Summary]) -> Table {
+    let mut table = Table::new();
+    table.load_preset(presets::NOTHING);
+    table.set_header([
+        "PID",
+        "APPLICATION",
+        "USER",
+        "RUNTIME",
+        "COLLECTOR",
+        "SOURCES",
+        "READ",
+        "NOTES",
+    ]);
+    for it in runtimes {
+        let read = match it.problems.iter().map(|problem| problem.severity).max() {
+            Some(Severity::Unreadable) => "no",
+            Some(Severity::Partial) => "partly",
+            Some(Severity::Advice) | None => "yes",
+        };
+        table.add_row([
+            it.pid.to_string(),
+            it.application.to_string(),
+            join(&it.user, ""),
+            join([&it.runtime].into_iter().chain(&it.version), " "),
+            join(&it.collector, ""),
+            join(&it.sources, "+"),
+            read.to_owned(),
+            join(it.problems.iter().map(|problem| &problem.reason), ","),
+        ]);
+    }
+    table.column_iter_mut().for_each(|column| _ = column.set_padding((0, 2)));
+    table
+}
+
+/// A dash stands for nothing, so that no cell is empty.
+fn join<'a>(names: impl IntoIterator<Item = &'a Name>, separator: &str) -> String {
+    let names: Vec<_> = names.into_iter().map(Name::as_str).collect();
+    if names.is_empty() { "-".to_owned() } else { names.join(separator) }
 }

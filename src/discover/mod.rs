@@ -14,6 +14,7 @@ mod memory;
 mod naming;
 mod perfdata;
 mod process;
+mod processors;
 mod reasons;
 
 pub use census::{Census, Claim, Suspect};
@@ -22,6 +23,7 @@ pub use files::open_regular;
 pub use naming::{Naming, Rules, printable};
 pub use perfdata::{Finding, Perfdata, examine};
 pub use process::Process;
+pub use processors::processors;
 pub use reasons::{LOG_ONLY, NEVER_STARTED, NOT_HOTSPOT, PERMISSION_DENIED, REASONS};
 
 /// The `[jvm]` section of the configuration.

@@ -25,7 +25,8 @@ fn fixes(listing: &str, jvm: &Jvm) -> BTreeMap<String, String> {
 fn entry(listing: &str, jvm: &Jvm) -> Value {
     let listing: Value = serde_json::from_str(listing).unwrap();
     let mut runtimes = listing["runtimes"].as_array().unwrap().iter();
-    runtimes.find(|it| it["pid"] == jvm.pid().to_string()).expect("it is listed").clone()
+    let pid = jvm.pid().to_string();
+    runtimes.find(|it| it["pid"] == pid).expect("it is listed").clone()
 }
 
 #[test]

@@ -7,9 +7,10 @@ use std::time::{Duration, Instant};
 
 use super::counters::Counters;
 use crate::discover::{
-    Claim, Descriptors, LOG_ONLY, NEVER_STARTED, NOT_HOTSPOT, Naming, PERMISSION_DENIED, Rules,
-    Suspect,
+    self, Claim, Descriptors, LOG_ONLY, NEVER_STARTED, NOT_HOTSPOT, Naming, PERMISSION_DENIED,
+    Rules, Suspect,
 };
+use crate::event::{Event, Tuning};
 use crate::problem::{Problem, Reason};
 use crate::source::gclog::Logs;
 use crate::source::{Identity, Report, Source, Status};
@@ -130,6 +131,10 @@ impl Source for Jvm {
         if is_new && let Err(status) = self.introduce(within) {
             *report = Report::default();
             return status;
+        }
+        if is_new {
+            let processors = discover::processors(self.descriptors.process());
+            report.backlog.insert(0, Event::Tuning(Tuning { processors, ..Tuning::default() }));
         }
         if self.is_hotspot() && !self.has_problem(&NEVER_STARTED) {
             within =
