@@ -4,26 +4,27 @@
 //! usually are, at those that held a file last time, and at the next stretch of the rest.
 
 use std::collections::BTreeSet;
-use std::ffi::OsStr;
+use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::mem::MaybeUninit;
 use std::os::fd::OwnedFd;
-use std::os::unix::ffi::OsStrExt;
+use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::os::unix::fs::MetadataExt;
 
-use rustix::fs::{AtFlags, FileType, Mode, OFlags, RawDir, SeekFrom, seek, statat};
+use rustix::fs::{AtFlags, Dir, FileType, Mode, OFlags, RawDir, SeekFrom, seek, statat};
 
 use super::files::{Pin, as_seen_by, read_link, undeleted};
 use super::process::{Process, open_at};
 use super::reasons::{READ_FAILED, cannot_read};
 use crate::problem::Problem;
-use crate::source::gclog::{OpenFile, OpenFiles};
+use crate::source::gclog::{Directory, OpenFile, OpenFiles};
 
 /// How many of the lowest descriptors are looked at every time.
 const LOWEST: usize = 64;
 /// How many of the others are.
 const STRETCH: usize = 1024;
 const MAX_FILES: usize = 256;
+const MAX_DIRECTORY_ENTRIES: usize = 10_000;
 
 pub struct Descriptors {
     process: Process,
@@ -106,9 +107,33 @@ impl OpenFiles for Descriptors {
         pin.open(self.process.uid())
     }
 
+    fn directory(&self, file: &OpenFile) -> Result<Box<dyn Directory>, Problem> {
+        let path = file.path.parent().unwrap_or(&file.path);
+        let pin = Pin::inside(&self.process, path, "its rotated log")?;
+        Ok(Box::new(LogDirectory { pin, owner: self.process.uid() }))
+    }
+
     fn open_beside(&self, file: &OpenFile, name: &OsStr) -> Result<File, Problem> {
         let path = file.path.with_file_name(name);
         Pin::inside(&self.process, &path, "its rotated log")?.open(self.process.uid())
+    }
+}
+
+struct LogDirectory {
+    pin: Pin,
+    owner: u32,
+}
+
+impl Directory for LogDirectory {
+    fn names(&self, prefix: &OsStr) -> Vec<OsString> {
+        let entries = open_at(&self.pin, ".", OFlags::DIRECTORY).and_then(Dir::new);
+        let entries = entries.into_iter().flatten().take(MAX_DIRECTORY_ENTRIES).flatten();
+        let names = entries.map(|entry| OsString::from_vec(entry.file_name().to_bytes().into()));
+        names.filter(|name| name.as_bytes().starts_with(prefix.as_bytes())).collect()
+    }
+
+    fn open(&self, name: &OsStr) -> Option<File> {
+        Pin::beneath(&self.pin, name.as_ref(), "its rotated log").ok()?.open(self.owner).ok()
     }
 }
 
@@ -139,8 +164,9 @@ mod tests {
         assert!(descriptors.open(file).is_ok());
 
         let mut text = String::new();
-        let mut rotated = descriptors.open_beside(file, "gc.log.0".as_ref()).unwrap();
-        rotated.read_to_string(&mut text).unwrap();
+        let directory = descriptors.directory(file).unwrap();
+        assert_eq!(directory.names("gc.log.".as_ref()), ["gc.log.0"]);
+        directory.open("gc.log.0".as_ref()).unwrap().read_to_string(&mut text).unwrap();
         assert_eq!(text, "older");
 
         drop(log);

@@ -7,7 +7,7 @@
 use std::ffi::OsStr;
 use std::fs::File;
 use std::io;
-use std::os::fd::{AsRawFd, OwnedFd};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Component, Path, PathBuf};
@@ -28,9 +28,9 @@ pub(super) struct Pin {
 
 impl Pin {
     /// Walks down from `root` one name at a time, following no symbolic link and never going up.
-    pub fn beneath(root: OwnedFd, path: &Path, what: &'static str) -> Result<Self, Problem> {
+    pub fn beneath(root: impl AsFd, path: &Path, what: &'static str) -> Result<Self, Problem> {
         let refusal = || FILE_REFUSED.because(format!("the path to {what} has a link in it"));
-        let mut handle = root;
+        let mut handle = root.as_fd().try_clone_to_owned().map_err(|it| cannot_read(what, it))?;
         for component in path.components().filter(|&it| it != Component::RootDir) {
             let Component::Normal(name) = component else { return Err(refusal()) };
             handle = open_at(&handle, name, OFlags::PATH | OFlags::NOFOLLOW).map_err(|error| {
@@ -42,7 +42,7 @@ impl Pin {
 
     /// `path` is as the process sees it.
     pub fn inside(process: &Process, path: &Path, what: &'static str) -> Result<Self, Problem> {
-        Self::beneath(Self::through(process, "root", what)?.handle.into(), path, what)
+        Self::beneath(Self::through(process, "root", what)?, path, what)
     }
 
     /// Follows one of the kernel's own links under `/proc/PID`.
@@ -65,6 +65,12 @@ impl Pin {
             return Err(FILE_REFUSED.because(format!("{what} belongs to uid {found}, not {owner}")));
         }
         reopen(&self.handle).map_err(|error| cannot_read(what, error))
+    }
+}
+
+impl AsFd for Pin {
+    fn as_fd(&self) -> BorrowedFd<'_> {
+        self.handle.as_fd()
     }
 }
 
@@ -120,7 +126,7 @@ mod tests {
 
         let me = rustix::process::geteuid().as_raw();
         let refusal = |path: &str, owner| {
-            let root = File::open(&root).unwrap().into();
+            let root = File::open(&root).unwrap();
             let opened = Pin::beneath(root, path.as_ref(), "it").and_then(|pin| pin.open(owner));
             opened.err().map(|problem| problem.reason.label)
         };

@@ -77,7 +77,7 @@ fn examine_outside(process: &Process) -> Finding {
 fn from_shared_tmp(process: &Process) -> Option<Perfdata> {
     let Status { pid, inner_pid, uid, .. } = process.status();
     let path = format!("hsperfdata_{}/{pid}", user_name(uid).filter(|_| pid == inner_pid)?);
-    let pin = Pin::beneath(File::open("/tmp").ok()?.into(), Path::new(&path), THE_FILE).ok()?;
+    let pin = Pin::beneath(File::open("/tmp").ok()?, Path::new(&path), THE_FILE).ok()?;
     // A file that is older than the process was left by an earlier one with its pid.
     let written = pin.metadata().ok()?.modified().ok()? + Duration::from_millis(100);
     (written >= process.started()?).then(|| from_file(pin, uid).ok())?

@@ -1,8 +1,10 @@
 //! How many processors a JVM may use, which its counters do not say.
 
 use std::io::Read;
+use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
+use rustix::fs::{FsWord, fstatfs};
 use rustix::process::Pid;
 use rustix::thread::sched_getaffinity;
 
@@ -28,8 +30,14 @@ pub fn processors(process: &Process) -> Option<u32> {
 
 fn control_file(process: &Process, name: &str) -> Option<String> {
     let path = format!("/sys/fs/cgroup/{name}");
-    let file = Pin::inside(process, Path::new(&path), "its quota").ok()?.open(0).ok()?;
-    std::io::read_to_string(file.take(64)).ok()
+    let pin = Pin::inside(process, Path::new(&path), "its quota").ok()?;
+    // These files are seldom the user's own, and the user could have mounted any other here.
+    let kind = fstatfs(&pin).ok()?.f_type;
+    [libc::CGROUP_SUPER_MAGIC, libc::CGROUP2_SUPER_MAGIC]
+        .into_iter()
+        .find(|&it| it as FsWord == kind)?;
+    let owner = pin.metadata().ok()?.uid();
+    std::io::read_to_string(pin.open(owner).ok()?.take(64)).ok()
 }
 
 /// Takes a quota and its period. No quota is written as `max` or `-1`.
