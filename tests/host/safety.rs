@@ -74,7 +74,9 @@ fn hostile_strings_stay_text() {
     let jvms = [
         Jvm::start(java().arg("Puppet").env("TENURED_APPLICATION", hostile(""))),
         Jvm::start(java().args([hostile("-Dapp.name="), hostile("-Djava.version=")]).arg("Puppet")),
-        Jvm::start(java().arg(hostile("-Xloggc:")).arg("Puppet").arg(hostile(""))),
+        Jvm::start(
+            java().arg(hostile("-Dx=")).args(["-Xlog:gc:gc.log", "Puppet"]).arg(hostile("")),
+        ),
         Jvm::start(via().launch(&jdk, &launcher, &["-XX:-UsePerfData"]).arg("Puppet")),
         Jvm::start(java().arg("Puppet").env("TENURED_APPLICATION", "é".repeat(50_000))),
     ];
@@ -100,7 +102,7 @@ fn nothing_but_the_jvm_s_own_file_is_read_as_its_perfdata() {
     need!(root());
     let (jdk, tmp) = (need!(Jdk::find(17)), open_dir());
     let mut jvms = [
-        r#"mv "$0" "$0.moved"; ln -s "$0.moved" "$0""#,
+        r#"cp -p "$0" "$0.copy"; ln -sf "$0.copy" "$0""#,
         r#"rm "$0"; mkfifo "$0"; chown nobody "$0""#,
         r#"rm "$0"; mknod "$0" c 1 5; chown nobody "$0""#,
         r#"cp -p "$0" "$0.copy"; mv "$0.copy" "$0""#,
