@@ -1,7 +1,8 @@
 //! Scores `TenuredPauseRegression` on simulated applications, with promtool as the engine.
 //!
-//! `cargo bench --bench alerts [-- --seed N] [--scale SHARE]` prints the table in docs/alerts.md,
-//! and fails if a row misses its targets.
+//! `cargo bench --bench alerts [-- --seed N] [--scale SHARE] [--row N]` prints the table in
+//! docs/alerts.md, and fails if a row misses its targets. promtool takes about a second of CPU for
+//! each application-day.
 
 mod application;
 mod promtool;
@@ -29,6 +30,9 @@ struct Options {
     /// Multiplies the number of applications
     #[arg(long, default_value_t = 1.0)]
     scale: f64,
+    /// Runs only these rows, counted from 0
+    #[arg(long, value_delimiter = ',')]
+    row: Vec<u64>,
     /// Passed by Cargo
     #[arg(long, hide = true)]
     bench: bool,
@@ -48,10 +52,10 @@ const fn row(pauses_per_minute: f64, run_len: usize, days: usize, regressions: u
 
 const ROWS: [Row; 5] = [
     row(12.0, 1, 1000, 300),
-    row(60.0, 1, 200, 100),
-    row(6.0, 1, 200, 100),
-    row(1.0, 1, 200, 100),
-    row(12.0, 10, 200, 100),
+    row(60.0, 1, 100, 50),
+    row(6.0, 1, 100, 50),
+    row(1.0, 1, 100, 50),
+    row(12.0, 10, 100, 50),
 ];
 
 #[derive(Default)]
@@ -134,14 +138,17 @@ fn score(row: &Row, scale: f64, random: &mut fastrand::Rng) -> anyhow::Result<Sc
 
 fn main() -> anyhow::Result<ExitCode> {
     let options = Options::parse();
-    let mut random = fastrand::Rng::with_seed(options.seed);
     println!(
         "| Pauses a minute | False alarms per 100 days | Regressions | Fired in 15 min | in 90 min \
          | Held for 6 h | Resolved in 20 min | in 90 min |\n|{}",
         " --- |".repeat(8)
     );
     let mut status = ExitCode::SUCCESS;
-    for row in &ROWS {
+    for (index, row) in (0..).zip(&ROWS) {
+        if !options.row.is_empty() && !options.row.contains(&index) {
+            continue;
+        }
+        let mut random = fastrand::Rng::with_seed(options.seed + index);
         let score = score(row, options.scale, &mut random)?;
         println!("| {} | {score}", row.load);
         if row.has_targets && !score.meets_targets() {

@@ -15,7 +15,7 @@ const RULES: &str = include_str!("../../deploy/prometheus/rules.yml");
 const GROUP: &str = "tenured-pause-regression";
 const FIRING: &str = r#"count by (application) (ALERTS{alertname="TenuredPauseRegression"})"#;
 /// Applications to a run of promtool, which holds all their samples in memory.
-const BATCH_LEN: usize = 500;
+const BATCH_LEN: usize = 250;
 
 /// Whether the alert was firing, minute by minute.
 pub type Timeline = Vec<bool>;
@@ -50,6 +50,8 @@ fn run(applications: &[Application], minutes: usize) -> anyhow::Result<String> {
     fs::write(dir.path().join("rules.json"), rules.to_string())?;
     fs::write(dir.path().join("test.json"), test.to_string())?;
     let mut promtool = Command::new("promtool");
+    // Trades some memory for a tenth of the time.
+    promtool.env("GOGC", "400");
     let output = promtool.args(["test", "rules", "test.json"]).current_dir(&dir).output();
     let output = output.context("cannot run promtool")?;
     let report = String::from_utf8(output.stderr)?;

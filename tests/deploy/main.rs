@@ -8,6 +8,7 @@ mod live;
 mod manifests;
 mod package;
 mod rules;
+mod sped_up;
 mod stack;
 
 use std::fs;

@@ -9,12 +9,13 @@ use std::sync::Arc;
 use axum::routing::post;
 use axum::{Json, Router};
 use parking_lot::Mutex;
-use regex_lite::{Captures, Regex};
+use regex_lite::Regex;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use tenured_testkit::{Child, Prometheus, tool};
 use tokio::sync::oneshot;
 
+use crate::sped_up::sped_up;
 use crate::{items, read};
 
 pub struct Stack {
@@ -46,15 +47,6 @@ impl Stack {
         let prometheus = Prometheus::start(&prometheus, &config.to_string());
         Some(Self { prometheus, webhook, _alertmanager: alertmanager, _dir: dir })
     }
-}
-
-/// Divides each duration by 60, and so too each `* 60` or `/ 60`, the seconds in a minute.
-fn sped_up(text: &str) -> String {
-    let duration = Regex::new(r"\b\d+[smhd]\b").unwrap();
-    let text = duration.replace_all(text, |found: &Captures| {
-        format!("{}ms", humantime::parse_duration(&found[0]).unwrap().as_millis() / 60)
-    });
-    Regex::new(r"([*/]) 60\b").unwrap().replace_all(&text, "$1 1").into_owned()
 }
 
 fn start_alertmanager(program: &Path, dir: &Path, webhook: &str) -> Child {
