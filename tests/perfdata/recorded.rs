@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs::{self, File};
-use std::io::Write;
+use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -101,6 +101,28 @@ fn an_eden_that_the_jvm_does_not_sample_has_no_series() {
 }
 
 #[test]
+fn a_jvm_that_has_not_stored_its_start_time_yet_is_waited_for() {
+    let started = fs::read(fixture("g1", 17, "perfdata")).unwrap();
+    let image = Image::parse(&started).unwrap();
+    let birth = image.entries().unwrap().into_iter().find_map(|entry| match entry.place {
+        Place::Long(place) if entry.name == b"sun.rt.createVmBeginTime" => image.long(place),
+        _ => None,
+    });
+    let mut starting = started.clone();
+    while let Some(word) = starting.chunks_mut(8).find(|it| **it == birth.unwrap().to_le_bytes()) {
+        word.fill(0);
+    }
+
+    let file = tempfile::tempfile().unwrap();
+    let mut watcher = Watcher::new(Region::of_file(file.try_clone().unwrap()), true);
+    for bytes in [&[], &starting[..], &started] {
+        file.write_all_at(bytes, 0).unwrap();
+        watcher.poll(&mut Report::default()).unwrap();
+        assert_eq!(watcher.facts().is_some(), bytes == started);
+    }
+}
+
+#[test]
 fn the_page_is_the_golden_one() {
     let page = recorded_page(&[Group::ParallelPolicy]);
     let without_buckets = page.split_inclusive('\n').filter(|line| !line.contains("_bucket{"));
@@ -119,8 +141,8 @@ proptest! {
         for (at, byte) in damage {
             *at.get_mut(&mut bytes) = byte;
         }
-        let mut file = tempfile::tempfile().unwrap();
-        file.write_all(&bytes).unwrap();
+        let file = tempfile::tempfile().unwrap();
+        file.write_all_at(&bytes, 0).unwrap();
         let scrape = Scrape::parse(&page(runtime(file, "any", 1).into_iter().collect(), &[]));
         prop_assert!(scrape.samples.iter().all(|it| it.value.is_finite() && it.value >= 0.0));
     }

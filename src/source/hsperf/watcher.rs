@@ -33,7 +33,7 @@ pub struct Watcher {
     region: Region,
     buffer: Vec<u8>,
     newborn: bool,
-    created: Instant,
+    starting_since: Instant,
     /// `None` while the JVM is starting.
     jvm: Option<Jvm>,
 }
@@ -56,7 +56,7 @@ struct Jvm {
 impl Watcher {
     /// A `newborn` JVM started after the daemon, so its pauses count from its very first.
     pub fn new(region: Region, newborn: bool) -> Self {
-        Self { region, buffer: Vec::new(), newborn, created: Instant::now(), jvm: None }
+        Self { region, buffer: Vec::new(), newborn, starting_since: Instant::now(), jvm: None }
     }
 
     /// `None` until a poll has found the JVM started. No events are reported before that.
@@ -84,7 +84,7 @@ impl Watcher {
     }
 
     fn read(&mut self, report: &mut Report, patience: Duration) -> Result<Duration, Problem> {
-        let may_be_starting = self.jvm.is_none() && self.created.elapsed() < START_PATIENCE;
+        let may_be_starting = self.jvm.is_none() && self.starting_since.elapsed() < START_PATIENCE;
         let mut image = match self.region.read(&mut self.buffer) {
             Err(ReadError::Layout(LayoutError::Blank)) if may_be_starting => {
                 return Ok(WHILE_STARTING);
@@ -93,6 +93,11 @@ impl Watcher {
         };
         let jvm = match &mut self.jvm {
             Some(jvm) => jvm,
+            None if !image.prologue.accessible => {
+                // Touching a large heap can take minutes, and patience is for what follows that.
+                self.starting_since = Instant::now();
+                return Ok(WHILE_STARTING);
+            }
             None => match Jvm::meet(image, may_be_starting, self.newborn, report)? {
                 Some(jvm) => self.jvm.insert(jvm),
                 None => return Ok(WHILE_STARTING),
@@ -124,13 +129,13 @@ impl Jvm {
         newborn: bool,
         report: &mut Report,
     ) -> Result<Option<Self>, Problem> {
-        if !image.prologue.accessible {
-            return Ok(None);
-        }
         let directory = Directory::of(image).map_err(ReadError::from)?;
         let overflow = image.prologue.overflow;
-        // JDK 25 adds the counters that name it after it has declared itself accessible.
-        let is_named = directory.has("sun.rt.javaCommand") || overflow > 0;
+        // A JVM declares itself accessible before it stores its start time and, on JDK 25, before
+        // it adds the counters that name it.
+        let birth = directory.long("sun.rt.createVmBeginTime").map(|it| (it, image.long(it)));
+        let birth = birth.filter(|&(_, millis)| millis != Some(0));
+        let is_named = (birth.is_some() && directory.has("sun.rt.javaCommand")) || overflow > 0;
         if may_be_starting && !(is_named && directory.complete) {
             return Ok(None);
         }
@@ -141,7 +146,7 @@ impl Jvm {
         let model = gc.unwrap_or(Gc::Epsilon);
         let kinds = model.timed_kinds(&directory);
         let mut jvm = Self {
-            birth: directory.long("sun.rt.createVmBeginTime").map(|it| (it, image.long(it))),
+            birth,
             overflow,
             probe: Probe::locate(&directory, model),
             readings: Readings::locate(&directory, gc, facts.feature_release, &facts.options),
@@ -187,7 +192,9 @@ impl Jvm {
         }
 
         let pauses = self.tracker.advance(sample, &mut report.events);
-        if pauses > 0 || self.refreshed.is_none_or(|at| instant - at >= REFRESH) {
+        // In a pause, the spaces can hold half-collected values.
+        let is_due = self.refreshed.is_none_or(|at| instant - at >= REFRESH && sample.is_quiet());
+        if pauses > 0 || is_due {
             self.refreshed = Some(instant);
             report.counters = Some(self.counters(image, sample));
             if sample.is_quiet() {
