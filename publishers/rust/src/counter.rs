@@ -21,6 +21,10 @@ impl Cell {
         Self { segment: Arc::clone(segment), offset }
     }
 
+    fn is_declared(&self) -> bool {
+        self.offset != usize::MAX
+    }
+
     #[inline]
     fn word(&self) -> Option<&AtomicU64> {
         self.segment.words()?.get(self.offset)
@@ -34,17 +38,35 @@ impl Cell {
 pub struct Counter(pub(crate) Cell);
 
 impl Counter {
+    /// False if its name was refused, or set-up had failed.
+    pub fn is_declared(&self) -> bool {
+        self.0.is_declared()
+    }
+
     /// Adds to the total.
     #[inline]
     pub fn add(&mut self, amount: u64) {
-        if let Some(word) = self.0.word() {
-            word.store(word.load(Relaxed).wrapping_add(amount), Relaxed);
-        }
+        self.add_unguarded(amount);
     }
 
     /// Copies a total that the collector keeps itself.
     #[inline]
     pub fn set(&mut self, total: u64) {
+        self.set_unguarded(total);
+    }
+
+    /// For a binding that cannot prove that it has one caller. Two at once can lose an addition.
+    #[doc(hidden)]
+    #[inline]
+    pub fn add_unguarded(&self, amount: u64) {
+        if let Some(word) = self.0.word() {
+            word.store(word.load(Relaxed).wrapping_add(amount), Relaxed);
+        }
+    }
+
+    #[doc(hidden)]
+    #[inline]
+    pub fn set_unguarded(&self, total: u64) {
         if let Some(word) = self.0.word() {
             word.store(total, Relaxed);
         }
@@ -56,6 +78,11 @@ impl Counter {
 pub struct Gauge(pub(crate) Cell);
 
 impl Gauge {
+    /// False if its name was refused, or set-up had failed.
+    pub fn is_declared(&self) -> bool {
+        self.0.is_declared()
+    }
+
     /// Replaces the value. NaN means unknown.
     #[inline]
     pub fn set(&self, value: f64) {
@@ -70,6 +97,11 @@ impl Gauge {
 pub struct Space(pub(crate) [Gauge; 3]);
 
 impl Space {
+    /// False if its name was refused, or set-up had failed.
+    pub fn is_declared(&self) -> bool {
+        self.0.iter().all(Gauge::is_declared)
+    }
+
     /// Replaces its sizes: in use, available without growing, and the most it may grow to.
     pub fn set(&self, used: u64, capacity: Option<u64>, max: Option<u64>) {
         for (gauge, bytes) in self.0.iter().zip([Some(used), capacity, max]) {

@@ -68,6 +68,12 @@ impl Workers {
         Self { segment, slots: (0..most.min(MAX_WORKERS)).map(empty).collect() }
     }
 
+    /// How many workers there is room for.
+    #[inline]
+    pub fn room(&self) -> usize {
+        self.slots.len()
+    }
+
     /// The worker with this number, counting from 0. Two threads that use one number at the same
     /// time can lose samples.
     #[inline]

@@ -54,6 +54,11 @@ impl Writer {
         }
     }
 
+    /// False if every ring was taken, or set-up had failed.
+    pub fn has_ring(&self) -> bool {
+        self.ring.is_some()
+    }
+
     /// Starts a pause now. The daemon shows it as in progress until it ends.
     pub fn begin(&mut self, kind: Kind) -> Pause<'_> {
         self.begin_at(kind, Timestamp::now())

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
-use rustix::fs::{Dir, Mode, OFlags, fstat, open};
+use rustix::fs::{Dir, Mode, OFlags, fchmod, fstat, open};
 use rustix::io::Errno;
 use tracing::warn;
 
@@ -92,6 +92,9 @@ impl AreaFinder {
         if let Some((known, _)) = self.dir.as_ref().filter(|(_, known)| *known == id) {
             return Ok(Arc::clone(known));
         }
+        if self.area.is_ours {
+            open_up_if_fresh(&dir);
+        }
         if let Some(Err(error)) = self.notifier.as_ref().map(|it| it.watch(&self.path)) {
             warn_without_inotify(&error);
         }
@@ -169,6 +172,17 @@ impl Finder for AreaFinder {
         self.known.values().filter_map(|it| it.note.problem()).for_each(|it| problems.add(it));
         self.area.bell.scan_took(began.elapsed());
         problems.finish()
+    }
+}
+
+/// Docker and Kubernetes make a missing mount point with mode 0755, which shuts publishers out.
+/// Any other mode, or a directory in use, is taken to be what the operator wants.
+fn open_up_if_fresh(dir: &OwnedFd) {
+    const DOT_AND_DOT_DOT: usize = 2;
+    let is_fresh = fstat(dir).is_ok_and(|it| it.st_mode & 0o7777 == 0o755)
+        && Dir::read_from(dir).is_ok_and(|mut names| names.nth(DOT_AND_DOT_DOT).is_none());
+    if is_fresh && let Err(error) = fchmod(dir, Mode::from_raw_mode(0o1777)) {
+        warn!(%error, "cannot give the area mode 1777, so only its owner can publish");
     }
 }
 

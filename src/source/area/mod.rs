@@ -20,12 +20,14 @@ mod pace;
 mod reader;
 mod readings;
 mod source;
+#[cfg(test)]
+mod tests;
 mod watch;
 
 use crate::problem::{Reason, Severity};
 pub use dump::{Row, dump, is_segment, segments_of};
 pub use finder::AreaFinder;
-pub use reader::replay;
+pub use reader::{Reader, replay};
 pub use readings::METRICS;
 
 pub static REASONS: &[&Reason] =

@@ -70,6 +70,7 @@ fn measure(entry: &Entry, word: u64) -> Option<(&'static Metric, f64)> {
     Some(match *entry {
         Entry::Gauge(unit) => (metrics(unit).0, in_base_units(number, unit)),
         Entry::Counter(unit) => (metrics(unit).1, in_base_units(word as f64, unit)),
+        _ if number < 0.0 => return None,
         Entry::SpaceUsed => (&SPACE_USED, number),
         Entry::SpaceCapacity => (&SPACE_CAPACITY, number),
         Entry::SpaceMax => (&SPACE_MAX, number),

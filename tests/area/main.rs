@@ -1,0 +1,36 @@
+//! Publishers in other processes, against the real reader and the real daemon.
+
+mod files;
+mod identity;
+mod lapping;
+mod lives;
+mod puppet;
+
+use tenured_testkit::{Daemon, Scrape, wait_until};
+
+/// Waits until the daemon has exactly these problems with its area.
+fn wait_for_problems(daemon: &Daemon, expected: &[&str]) {
+    let what = format!("the area's problems are {expected:?}");
+    wait_until(&what, || (area_problems(&daemon.scrape()) == expected).then_some(()));
+}
+
+fn area_problems(scrape: &Scrape) -> Vec<String> {
+    let raised = scrape.named("daemon_problem").filter(|it| it.value == 1.0);
+    let mut reasons: Vec<_> = raised.map(|it| it.labels["reason"].clone()).collect();
+    reasons.retain(|it| it.starts_with("area_") || it.starts_with("segment_"));
+    reasons.sort();
+    reasons
+}
+
+/// A daemon that spends no time on the machine's JVMs.
+fn daemon() -> tenured_testkit::DaemonBuilder {
+    tenured_testkit::daemon!().env("TENURED_JVM_ENABLED", "false")
+}
+
+fn root() -> Option<()> {
+    rustix::process::geteuid().is_root().then_some(()).or_else(|| tenured_testkit::missing("root"))
+}
+
+fn files_in(dir: &std::path::Path) -> Vec<std::path::PathBuf> {
+    std::fs::read_dir(dir).unwrap().map(|entry| entry.unwrap().path()).collect()
+}
