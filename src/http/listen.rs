@@ -22,8 +22,10 @@ pub fn resolve(address: &str) -> anyhow::Result<Vec<SocketAddr>> {
         ]);
     }
     let found = address.to_socket_addrs();
-    let mut found =
-        Vec::from_iter(found.with_context(|| format!("cannot find the host in {address:?}"))?);
+    let mut found = Vec::from_iter(
+        found
+            .with_context(|| format!("web.listen_address: cannot find the host in {address:?}"))?,
+    );
     // `localhost` is both, and more clients try 127.0.0.1 than ::1.
     found.sort_by_key(SocketAddr::is_ipv6);
     Ok(found)
@@ -32,7 +34,7 @@ pub fn resolve(address: &str) -> anyhow::Result<Vec<SocketAddr>> {
 fn split(address: &str) -> anyhow::Result<(&str, u16)> {
     let malformed = || {
         format!(
-            "the listen address {address:?} is not HOST:PORT, \
+            "web.listen_address: {address:?} is not HOST:PORT, \
              such as 127.0.0.1:10074, [::1]:10074, or :10074 for every interface"
         )
     };

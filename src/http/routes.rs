@@ -36,7 +36,7 @@ pub fn all(fleet: Fleet, exporter: Exporter) -> Router {
         .route("/", get(index))
         .route("/static/{*path}", get(static_file))
         .route("/api/v1/runtimes", get(listing))
-        .route("/api/v1/runtimes/{pid}", get(detail))
+        .route("/api/v1/runtimes/{*pid}", get(detail))
         .route(HEALTHY, get(async || "healthy\n"))
         .route(READY, get(ready))
         .fallback(async || NOT_FOUND)

@@ -1,7 +1,7 @@
 //! A runtime's charts, as many as the width allows: pauses, the heap, promotion against headroom.
 
 use ratatui::Frame;
-use ratatui::layout::{Constraint, Layout, Rect};
+use ratatui::layout::{Alignment, Constraint, Layout, Rect};
 use ratatui::style::{Style, Stylize};
 use ratatui::symbols::Marker;
 use ratatui::text::{Line, Span};
@@ -11,7 +11,7 @@ use super::{format, theme};
 use crate::event::Kind;
 use crate::http::api::{Detail, Pause};
 
-const CHART_WIDTH: u16 = 38;
+const CHART_WIDTH: u16 = 40;
 
 /// A pause this many times the usual one would flatten the rest on a linear scale.
 const RANGE_FOR_LOGARITHM: f32 = 15.0;
@@ -60,7 +60,7 @@ fn pauses(runtime: &Detail, chosen: Option<&Pause>) -> Plot {
         Trace { label: Some(label), style, shape: LINE, points }
     };
     let mut traces = vec![
-        average("padded", Style::new().dim(), |pause| pause.padded_avg_seconds),
+        average("padded", Style::new().dark_gray(), |pause| pause.padded_avg_seconds),
         average("average", Style::new().cyan(), |pause| pause.avg_seconds),
     ];
     traces.extend(Kind::ALL.map(|kind| Trace {
@@ -71,8 +71,8 @@ fn pauses(runtime: &Detail, chosen: Option<&Pause>) -> Plot {
     }));
     traces.extend(chosen.map(|pause| Trace {
         label: None,
-        style: theme::kind(pause.kind).reversed(),
-        shape: DOTS,
+        style: theme::kind(pause.kind),
+        shape: (Marker::Block, GraphType::Scatter),
         points: vec![(pause.started_at, pause.duration_seconds)],
     }));
 
@@ -112,7 +112,7 @@ fn promotion(runtime: &Detail) -> Plot {
         Trace { label, style, shape, points }
     };
     let traces = vec![
-        trace(Some("padded"), Style::new().dim(), LINE, |it| it.promotion_padded_avg_bytes),
+        trace(Some("padded"), Style::new().dark_gray(), LINE, |it| it.promotion_padded_avg_bytes),
         trace(Some("headroom"), Style::new().green(), LINE, |it| it.old_headroom_bytes),
         trace(None, Style::new().blue(), DOTS, |it| it.promoted_bytes),
     ];
@@ -132,7 +132,8 @@ impl Plot {
         let Some(top) = heights.clone().reduce(f64::max) else { return };
         let bottom = if self.is_logarithmic { heights.fold(top - 1.0, f64::min) } else { 0.0 };
 
-        let mut title = Line::from(self.title.bold());
+        let length = format::span((span[1] - span[0]) as f32);
+        let mut title = Line::from(format!("{}, {length}", self.title).bold());
         let mut datasets = Vec::new();
         for (trace, points) in self.traces.iter().zip(&points).filter(|it| !it.1.is_empty()) {
             title.extend(trace.label.map(|label| Span::styled(format!(" {label}"), trace.style)));
@@ -140,12 +141,17 @@ impl Plot {
             let dataset = Dataset::default().marker(marker).graph_type(shape);
             datasets.push(dataset.style(trace.style).data(points));
         }
-        let sizes = [bottom, bottom.midpoint(top), top].map(|y| (self.format)(unscale(y)).dim());
-        let ages = [format!("-{}", format::span((span[1] - span[0]) as f32)).dim(), "now".dim()];
+        let sizes = [bottom, top].map(|y| (self.format)(unscale(y)).dim());
         let chart = Chart::new(datasets)
             .block(theme::section(title))
-            .x_axis(Axis::default().bounds(span).labels(ages))
-            .y_axis(Axis::default().bounds([bottom, top]).labels(sizes));
+            .x_axis(Axis::default().bounds(span))
+            .y_axis(
+                Axis::default()
+                    .bounds([bottom, top])
+                    .labels_alignment(Alignment::Right)
+                    .labels(sizes)
+                    .dim(),
+            );
         frame.render_widget(chart, area);
     }
 }

@@ -11,7 +11,7 @@ use crate::event::step;
 use crate::http::api::{Detail, Pause, Phase};
 
 const TIME_WIDTH: usize = 6;
-const SPREAD_WIDTH: usize = 18;
+const SPREAD_WIDTH: usize = 16;
 const NAME_WIDTH: usize = 34;
 
 pub fn name(pause: &Pause) -> String {
@@ -27,7 +27,10 @@ pub fn age(pause: &Pause, runtime: &Detail) -> String {
 
 pub fn draw(frame: &mut Frame, area: Rect, pause: &Pause, runtime: &Detail, with_finer: bool) {
     let [above, below] = Layout::vertical([Constraint::Length(2), Constraint::Fill(1)]).areas(area);
-    frame.render_widget(Paragraph::new(facts(pause, runtime)), above);
+    frame.render_widget(
+        Paragraph::new(facts(pause, runtime).map(|it| theme::fit(it, area.width)).to_vec()),
+        above,
+    );
     if pause.phases.is_empty() {
         let why = match runtime.pauses.iter().any(|other| !other.phases.is_empty()) {
             true => {
@@ -42,23 +45,28 @@ pub fn draw(frame: &mut Frame, area: Rect, pause: &Pause, runtime: &Detail, with
     frame.render_widget(table(&phases, pause, below.width.into()), below);
 }
 
-fn facts(pause: &Pause, runtime: &Detail) -> Vec<Line<'static>> {
-    let heap = pause.heap_before_bytes.zip(pause.heap_after_bytes);
-    let facts = [
-        pause.cause.as_ref().map(ToString::to_string),
-        heap.map(|(from, to)| format!("heap {} → {}", format::bytes(from), format::bytes(to))),
-        pause.promoted_bytes.map(|bytes| format!("promoted {}", format::bytes(bytes))),
-        pause.duration_estimated.then(|| format!("the mean of {} unseen", pause.count)),
-    ];
-    let usual = pause.avg_seconds.zip(pause.padded_avg_seconds).map(|(average, padded)| {
-        format!("  average {}  padded {}", format::duration(average), format::duration(padded))
-    });
-    let headline = vec![
+fn facts(pause: &Pause, runtime: &Detail) -> [Vec<Span<'static>>; 2] {
+    let dimmed = |facts: &[Option<String>]| -> Vec<_> {
+        facts.iter().flatten().map(|fact| fact.clone().dim()).collect()
+    };
+    let mut headline = vec![
         format::duration(pause.duration_seconds).bold(),
-        Span::styled(format!(" {}", name(pause)), theme::kind(pause.kind)),
-        format!("  {} ago{}", age(pause, runtime), usual.unwrap_or_default()).dim(),
+        Span::styled(name(pause), theme::kind(pause.kind)),
     ];
-    vec![headline.into(), Vec::from_iter(facts.into_iter().flatten()).join("  ").dim().into()]
+    headline.extend(dimmed(&[
+        Some(format!("{} ago", age(pause, runtime))),
+        pause.avg_seconds.map(|it| format!("average {}", format::duration(it))),
+        pause.padded_avg_seconds.map(|it| format!("padded {}", format::duration(it))),
+    ]));
+    let before =
+        pause.heap_before_bytes.map(|bytes| format::bytes(bytes) + " ").unwrap_or_default();
+    let effects = dimmed(&[
+        pause.duration_estimated.then(|| format!("the mean of {} unseen", pause.count)),
+        pause.cause.as_ref().map(ToString::to_string),
+        pause.heap_after_bytes.map(|it| format!("heap {before}→ {}", format::bytes(it))),
+        pause.promoted_bytes.map(|it| format!("promoted {}", format::bytes(it))),
+    ]);
+    [headline, effects]
 }
 
 /// As many as there is `room` for, in order. The shortest go first, and finer before main ones.
@@ -86,6 +94,7 @@ fn table(phases: &[&Phase], pause: &Pause, width: usize) -> Table<'static> {
         let weight = if phase.depth == 0 { Style::new() } else { Style::new().dim() };
         let spread = phase.workers.map(|it| {
             let [min, max] = [it.min_seconds, it.max_seconds].map(format::duration);
+            let min = min.strip_suffix("ms").filter(|_| max.ends_with("ms")).unwrap_or(&min);
             format!("{min}–{max} ×{}", it.count)
         });
         Row::new([

@@ -16,7 +16,7 @@ use crate::http::api::{Detail, Pause, Summary};
 const HEIGHT_FOR_CHARTS: u16 = 15;
 const WIDTH_FOR_LIST: u16 = 80;
 
-const LIST_WIDTH: u16 = 32;
+const LIST_WIDTH: u16 = 26;
 
 pub struct RuntimeView {
     detail: Detail,
@@ -84,8 +84,10 @@ impl RuntimeView {
         charts::draw(frame, chart_area, &self.detail, self.chosen());
 
         let has_list = below.width >= WIDTH_FOR_LIST;
-        let widths =
-            [Constraint::Length(if has_list { LIST_WIDTH } else { 0 }), Constraint::Fill(1)];
+        let widths = [
+            Constraint::Length(if has_list { LIST_WIDTH.max(below.width / 4) } else { 0 }),
+            Constraint::Fill(1),
+        ];
         let [list, phases] =
             Layout::horizontal(widths).spacing(2 * u16::from(has_list)).areas(below);
         let title = if self.pinned.is_some() { "Chosen pause" } else { "Longest recent pause" };
@@ -106,7 +108,7 @@ fn identity(runtime: &Summary) -> Line<'_> {
     Line::from(vec![
         runtime.application.as_str().bold(),
         Span::styled(format!("  {}", runtime.status.label()), theme::status(runtime.status)),
-        format!("  pid {}  {}  up {uptime}", runtime.pid, what.join(" ")).dim(),
+        format!("  pid {}  {}  up\u{a0}{uptime}", runtime.pid, what.join(" ")).dim(),
     ])
 }
 

@@ -1,7 +1,7 @@
-//! Colours, all from the terminal's own palette so that they suit a light or a dark background.
+//! The look that the views share. Colours are the terminal's own, to suit any background.
 
 use ratatui::style::{Color, Style, Stylize};
-use ratatui::text::Line;
+use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, Borders};
 
 use crate::event::Kind;
@@ -30,6 +30,18 @@ pub fn status(status: Status) -> Style {
 pub fn figure(runtime: &Summary, topic: Option<Topic>) -> Style {
     let concern = runtime.concerns.iter().find(|concern| Some(concern.about) == topic);
     concern.map(|concern| status(concern.status)).unwrap_or_default()
+}
+
+/// As many of `items` as fit on a line whole, since half of a number is another number.
+pub fn fit<'a>(items: impl IntoIterator<Item = Span<'a>>, width: u16) -> Line<'a> {
+    let mut line = Line::default();
+    for item in items {
+        if line.width() + item.width() > width.into() {
+            break;
+        }
+        line.extend([item, "  ".into()]);
+    }
+    line
 }
 
 /// A rule with a title on it.

@@ -137,6 +137,8 @@ impl Connection {
         let mut builder = http1::Builder::new();
         // `Progress` keeps the time, because hyper's limit would count idling as a slow request.
         builder.max_buf_size(BUFFER_LEN).header_read_timeout(None);
+        // `printf ... | nc` closes its side before the answer is ready.
+        builder.half_close(true);
         let mut exchange = pin!(builder.serve_connection(TokioIo::new(stream), service));
         let mut stop = self.stop.clone();
         let outcome = tokio::select! {

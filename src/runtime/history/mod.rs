@@ -235,6 +235,8 @@ impl Recent {
     }
 
     fn push(&mut self, record: Record) {
+        // The first pause can show that our guess at the runtime's clock was ahead of it.
+        self.complete_from = self.complete_from.map(|from| from.min(record.start));
         let has_phases = record.phases.is_some();
         if let Some(dropped) = push_bounded(&mut self.pauses, record, PAUSES_KEPT) {
             self.complete_from = Some(dropped.end());

@@ -6,7 +6,7 @@ import * as format from "./format.js";
 /**
  * @typedef {object} Trace
  * @property {string} colour the name of a CSS variable, without its dashes
- * @property {"dots" | "rings" | "halo" | "line" | "dashes" | "area"} style
+ * @property {"dots" | "specks" | "rings" | "halo" | "line" | "dashes" | "area"} style
  * @property {string} [label] shown in the legend while the trace has values
  */
 
@@ -96,7 +96,7 @@ export class Chart {
       },
       axes: [
         { ...axis, size: 26, space: 90, values: timeLabels },
-        { ...axis, size: 60, space: 34, ...valueAxis(this.#unit, logarithmic) },
+        { ...axis, size: 60, space: 26, ...valueAxis(this.#unit, logarithmic) },
       ],
       series: [{}, ...this.#traces.map(series)],
       hooks: {
@@ -131,11 +131,12 @@ function series({ colour, style }) {
   });
   return {
     dots: marks({ size: 7, width: 0, fill: stroke }),
+    specks: marks({ size: 4, width: 0, fill: stroke }),
     rings: marks({ size: 7, width: 1.5, fill: themed("card") }),
     halo: marks({ size: 16, width: 1.5, fill: "transparent" }),
     line,
     dashes: { ...line, width: 1, dash: [5, 4] },
-    area: { ...line, fill: themed(colour, "22") },
+    area: { ...line, width: 1, fill: themed(colour, "22") },
   }[style];
 }
 

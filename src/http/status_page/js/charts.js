@@ -33,7 +33,6 @@ const PAUSE_TRACES = [
 function kindTraces(kind) {
   /** @param {Pause} pause @param {PauseContext} context */
   const isAveraged = (pause, { frequent }) => pause.kind === kind && frequent.includes(kind);
-  const isMain = kind === "young";
   return [
     {
       colour: kind,
@@ -50,7 +49,7 @@ function kindTraces(kind) {
     {
       colour: kind,
       style: "line",
-      label: isMain ? "average" : `${kind} average`,
+      label: "average",
       value: (it, context) => isAveraged(it, context) && it.avg_seconds,
     },
     {
@@ -71,7 +70,7 @@ const heapChart = new Chart(byId("heap"), "Heap", "bytes", [
 ]);
 
 const promotionChart = new Chart(byId("promotion"), "Promotion", "bytes", [
-  { colour: "young", style: "dots", label: "promoted" },
+  { colour: "young", style: "specks", label: "promoted" },
   { colour: "young", style: "dashes", label: "padded" },
   { colour: "old", style: "line", label: "headroom" },
 ]);

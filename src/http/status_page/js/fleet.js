@@ -180,7 +180,7 @@ function row(runtime) {
   const cells = COLUMNS.map(({ id, title, topic, cell }) =>
     having(el(`td.${id}.${tone(runtime, topic)}`, ...cell(runtime)), { "data-title": title }),
   );
-  const said = notices(runtime, { advice: false });
+  const said = notices(runtime);
   return [
     having(el("tr", ...cells), { "data-pid": runtime.pid, "data-status": runtime.status }),
     said.length > 0 && el("tr.said", having(el("td", ...said), { colspan: COLUMNS.length })),

@@ -2,6 +2,11 @@
 
 export const UNKNOWN = "–";
 
+/** Keeps a number on the same line as its unit. @param {string | number} number @param {string} unit */
+function join(number, unit) {
+  return `${number}\u00a0${unit}`;
+}
+
 const BYTE_UNITS = ["B", "KiB", "MiB", "GiB", "TiB"];
 
 /** @param {number} value */
@@ -13,23 +18,23 @@ export function digits(value) {
 export function bytes(value) {
   if (value == null) return UNKNOWN;
   const power = Math.min(Math.floor(Math.log2(Math.max(value, 1)) / 10), BYTE_UNITS.length - 1);
-  return `${digits(value / 1024 ** power)} ${BYTE_UNITS[power]}`;
+  return join(digits(value / 1024 ** power), `${BYTE_UNITS[power]}`);
 }
 
 /** A pause or a part of one. @param {?number} seconds */
 export function duration(seconds) {
   if (seconds == null) return UNKNOWN;
   if (seconds === 0) return "0";
-  if (seconds < 0.0009995) return `${digits(seconds * 1e6)} µs`;
-  return seconds < 0.9995 ? `${digits(seconds * 1e3)} ms` : `${digits(seconds)} s`;
+  if (seconds < 0.0009995) return join(digits(seconds * 1e6), "µs");
+  return seconds < 0.9995 ? join(digits(seconds * 1e3), "ms") : join(digits(seconds), "s");
 }
 
 /** An age or a forecast. @param {number} seconds */
 export function span(seconds) {
-  if (seconds < 100) return `${Math.round(seconds)} s`;
-  if (seconds < 100 * 60) return `${Math.round(seconds / 60)} min`;
-  if (seconds < 48 * 3600) return `${+(seconds / 3600).toFixed(1)} h`;
-  return `${Math.round(seconds / 86400)} days`;
+  if (seconds < 100) return join(Math.round(seconds), "s");
+  if (seconds < 100 * 60) return join(Math.round(seconds / 60), "min");
+  if (seconds < 48 * 3600) return join(+(seconds / 3600).toFixed(1), "h");
+  return join(Math.round(seconds / 86400), "days");
 }
 
 /** @param {?number} ratio */
@@ -69,8 +74,7 @@ export function words(name) {
   return name.replaceAll("_", " ");
 }
 
-/** Two durations in the longer one's unit. @param {number} least @param {number} most */
-export function durations(least, most) {
-  const perSecond = most < 0.0009995 ? 1e6 : most < 0.9995 ? 1e3 : 1;
-  return least === most ? duration(most) : `${digits(least * perSecond)}–${duration(most)}`;
+/** Milliseconds with no unit, for a column whose decimal points line up. @param {number} seconds */
+export function millis(seconds) {
+  return (seconds * 1e3).toFixed(2);
 }

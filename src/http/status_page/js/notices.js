@@ -9,12 +9,11 @@ export function problemNotice({ severity, reason, detail, fix }) {
   return el(`p.notice.${severity}`, what, el("span.fix", el("b", "Fix "), fix));
 }
 
-/** @param {Summary} runtime @param {{ advice: boolean }} including */
-export function notices(runtime, including) {
-  const problems = runtime.problems.filter((it) => including.advice || it.severity !== "advice");
+/** All but mere advice. @param {Summary} runtime */
+export function notices({ concerns, problems }) {
   return [
-    ...runtime.concerns.map(({ status, text }) => el(`p.notice.${status}`, text)),
-    ...problems.map(problemNotice),
+    ...concerns.map(({ status, text }) => el(`p.notice.${status}`, text)),
+    ...problems.filter(({ severity }) => severity !== "advice").map(problemNotice),
   ];
 }
 

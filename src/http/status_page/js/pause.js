@@ -17,8 +17,8 @@ export function pauseTime(pause, origin) {
 
 /** @param {Pause} pause */
 export function heapChange({ heap_before_bytes: before, heap_after_bytes: after }) {
-  if (before == null || after == null) return null;
-  return `${format.bytes(before)} → ${format.bytes(after)}`;
+  if (after == null) return null;
+  return `${before == null ? "" : format.bytes(before)} → ${format.bytes(after)}`.trim();
 }
 
 /**
@@ -66,7 +66,7 @@ function whyNoPhases(othersHavePhases) {
 /** @param {Pause} pause */
 function phaseTable({ phases, duration_seconds, kind }) {
   const scale = Math.max(duration_seconds, ...phases.map((it) => it.workers?.max_seconds ?? 0));
-  const head = el("tr", el("th", "Phase"), el("th"), el("th", "Time"), el("th", "Workers"));
+  const head = el("tr", el("th", "Phase"), el("th"), el("th", "ms"), el("th", "Workers"));
   const body = el("tbody", ...phases.map((phase) => phaseRow(phase, scale || 1)));
   const table = having(el("table", el("thead", head), body), { "--colour": `var(--${kind})` });
   return el("div.phases", table);
@@ -83,7 +83,8 @@ function phaseRow({ name, depth, seconds, workers }, scale) {
       "--to": share(workers.max_seconds),
     });
   const spread =
-    workers && `${format.durations(workers.min_seconds, workers.max_seconds)} ×${workers.count}`;
+    workers &&
+    `${format.millis(workers.min_seconds)}–${format.millis(workers.max_seconds)} ×${workers.count}`;
   const title =
     workers &&
     `${format.counted(workers.count, "worker")}: fastest ${format.duration(workers.min_seconds)}, ` +
@@ -92,7 +93,7 @@ function phaseRow({ name, depth, seconds, workers }, scale) {
     depth === 0 ? "tr.main" : "tr",
     having(el("td", format.words(name)), { "--depth": depth, title: name }),
     el("td", el("span.track", bar, whisker)),
-    el("td", format.duration(seconds)),
+    el("td", format.millis(seconds)),
     el("td.muted", spread),
   );
   return having(row, { title });

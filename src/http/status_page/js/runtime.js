@@ -5,7 +5,7 @@
 import { drawCharts } from "./charts.js";
 import { byId, el, having, printable, target, update } from "./dom.js";
 import * as format from "./format.js";
-import { notices, tone } from "./notices.js";
+import { problemNotice, tone } from "./notices.js";
 import { heapChange, pauseName, pausePanel, pauseTime } from "./pause.js";
 import { adjust, here } from "./place.js";
 
@@ -26,7 +26,7 @@ export function showRuntime(runtime) {
 
   document.title = `${printable(runtime.application)} · tenured`;
   update(byId("identity"), ...identity(runtime));
-  update(byId("notices"), ...notices(runtime, { advice: true }));
+  update(byId("notices"), ...runtime.problems.map(problemNotice));
   update(byId("figures"), ...figures(runtime));
   update(byId("chosen"), ...pausePanel(chosen, among));
   update(byId("kinds"), el("h2", "By kind"), kindTable(runtime));
@@ -64,9 +64,11 @@ function identity(it) {
     it.sources.length > 0 && `read from ${it.sources.join(" and ")}`,
   ];
   const back = having(el("a", "Runtimes"), { href: "#" });
-  const status = el(`span.chip.${it.status}`, it.status);
+  // Concerns come and go, so they sit where they do not push the charts about.
+  const verdicts = it.concerns.length > 0 ? it.concerns : [{ status: it.status, text: it.status }];
+  const chips = verdicts.map(({ status, text }) => el(`span.chip.${status}`, text));
   return [
-    el("h1", back, el("span.muted", "/"), el("span.name", it.application), status),
+    el("h1", back, el("span.muted", "/"), el("span.name", it.application), ...chips),
     el("p.muted", facts.filter(Boolean).join(" · ")),
   ];
 }
