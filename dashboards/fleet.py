@@ -34,7 +34,7 @@ def build() -> Dashboard:
             "Regressed",
             "Applications whose pauses are in a regression now.",
             "short",
-            f"sum({worst(f'{REGRESSED} > bool 0')})",
+            f"count({worst(f'{REGRESSED} > 0')}) or vector(0)",
             red_from=1,
         ),
         stat(

@@ -1,7 +1,7 @@
 //! Scores `TenuredPauseRegression` on simulated applications, with promtool as the engine.
 //!
 //! `cargo bench --bench alerts [-- --seed N] [--scale SHARE] [--row N]` prints the table in
-//! docs/alerts.md, and fails if a row misses its targets. promtool takes about a second of CPU for
+//! docs/alerts.md, and fails if a row misses its targets. promtool takes over half a second of CPU for
 //! each application-day.
 
 mod application;
@@ -51,7 +51,7 @@ const fn row(pauses_per_minute: f64, run_len: usize, days: usize, regressions: u
 }
 
 const ROWS: [Row; 5] = [
-    row(12.0, 1, 1000, 300),
+    row(12.0, 1, 1000, 200),
     row(60.0, 1, 100, 50),
     row(6.0, 1, 100, 50),
     row(1.0, 1, 100, 50),

@@ -26,25 +26,20 @@ spec:
               unless on (job, instance, pid) runtime:tenured_age_seconds:warming_up
             )
 
-        - record: application:tenured_gc_pauses_per_minute:avg1h
-          expr: avg_over_time(application:tenured_gc_pause_seconds_count:warm_rate2m[1h]) * 60
+        # Exists only below 3 pauses a minute.
+        - record: application:tenured_gc_pauses:quiet_increase1h
+          expr: sum_over_time(application:tenured_gc_pause_seconds_count:warm_rate2m[1h]) * 60 < 180
 
-        # Each mean needs 20 pauses.
-        - record: application:tenured_gc_pause_seconds:mean1h
-          expr: |
-            sum_over_time(application:tenured_gc_pause_seconds_sum:warm_rate2m[1h])
-            / (sum_over_time(application:tenured_gc_pause_seconds_count:warm_rate2m[1h]) >= 20 / 60)
-
-        # The last 10 minutes or, below 3 pauses a minute, the last hour.
+        # The mean pause of the last 10 minutes or, if quiet, of the last hour. It needs 20 pauses.
         - record: application:tenured_gc_pause_seconds:recent
           expr: |
             (
               sum_over_time(application:tenured_gc_pause_seconds_sum:warm_rate2m[10m])
               / (sum_over_time(application:tenured_gc_pause_seconds_count:warm_rate2m[10m]) >= 20 / 60)
-              and application:tenured_gc_pauses_per_minute:avg1h >= 3
+              unless application:tenured_gc_pauses:quiet_increase1h
             ) or (
-              application:tenured_gc_pause_seconds:mean1h
-              and application:tenured_gc_pauses_per_minute:avg1h < 3
+              sum_over_time(application:tenured_gc_pause_seconds_sum:warm_rate2m[1h]) * 60
+              / (application:tenured_gc_pauses:quiet_increase1h >= 20)
             )
 
         # Held during a regression. Otherwise the 45 healthy minutes before the recent window.
@@ -56,46 +51,44 @@ spec:
             ) or (
               avg_over_time(application:tenured_gc_pause_seconds:healthy[45m] offset 12m)
               and count_over_time(application:tenured_gc_pause_seconds:healthy[45m] offset 12m) >= 15
-              and application:tenured_gc_pauses_per_minute:avg1h >= 3
+              unless application:tenured_gc_pauses:quiet_increase1h
             ) or avg_over_time(application:tenured_gc_pause_seconds:healthy[45m] offset 1h)
 
         - record: application:tenured_gc_pause_ratio:to_baseline
           expr: application:tenured_gc_pause_seconds:recent / (application:tenured_gc_pause_seconds:baseline > 0)
 
-        # When the present regression began, or 0. It is carried from one evaluation to the next,
-        # because no fixed baseline can tell a regression from the daily swing six hours later.
+        # When the present regression began. It is carried from one evaluation to the next, because no
+        # fixed baseline can tell a regression from the daily swing six hours later.
         - record: application:tenured_regression_start_time_seconds:latched
           expr: |
             (
-              # It goes on, for a day at most,
-              (last_over_time(application:tenured_regression_start_time_seconds:latched[1h]) > 0)
-                > time() - 1440 * 60
-              and application:tenured_gc_pauses_per_minute:avg1h
+              # It goes on, for a day at most and while the application runs,
+              (last_over_time(application:tenured_regression_start_time_seconds:latched[1h]) > 0) > time() - 1440 * 60
+              and last_over_time(application:tenured_gc_pause_seconds:regressed[1h])
               # unless pauses step back down
               unless (
-                application:tenured_gc_pause_seconds:recent * 1.28
+                1.28 * application:tenured_gc_pause_seconds:regressed
                   < avg_over_time(application:tenured_gc_pause_seconds:regressed[1h] offset 10m)
                 and application:tenured_gc_pause_ratio:to_baseline < 1.5
               )
               # or drift back to the baseline.
-              unless (
-                application:tenured_gc_pause_seconds:mean1h < 1.03 * application:tenured_gc_pause_seconds:baseline
-                and application:tenured_gc_pause_ratio:to_baseline < 1.03
-              )
-            ) or (
-              # It begins when 3 evaluations in a row are 30% and 4 standard deviations up, and by 1 ms.
-              0 * (
-                (min_over_time(application:tenured_gc_pause_ratio:to_baseline[150s]) > 1.3)
-                  > 1 + 4 * sqrt(last_over_time(application:tenured_gc_pause_ratio:variance[1h]))
-                and application:tenured_gc_pause_seconds:recent - application:tenured_gc_pause_seconds:baseline > 0.001
-                unless last_over_time(application:tenured_regression_start_time_seconds:latched[1h]) > 0
-              ) + time()
-            ) or 0 * application:tenured_gc_pauses_per_minute:avg1h
+              unless avg_over_time(application:tenured_gc_pause_seconds:regressed[1h])
+                < 1.03 * application:tenured_gc_pause_seconds:baseline
+            )
+            # It ends with a 0, which hides the earlier values from last_over_time.
+            or 0 * (last_over_time(application:tenured_regression_start_time_seconds:latched[1h]) > 0)
+            # It begins when 3 evaluations in a row are up by 30%, by 4 standard deviations and by 1 ms.
+            or time() + 0 * (
+              min_over_time(application:tenured_gc_pause_ratio:to_baseline[150s])
+                > 1.3
+                > 1 + 4 * sqrt(last_over_time(application:tenured_gc_pause_ratio:variance[1h]))
+                > 1 + 0.001 / application:tenured_gc_pause_seconds:baseline
+            )
 
         - record: application:tenured_gc_pause_seconds:healthy
           expr: |
             application:tenured_gc_pause_seconds:recent
-            and application:tenured_regression_start_time_seconds:latched == 0
+            unless application:tenured_regression_start_time_seconds:latched > 0
 
         - record: application:tenured_gc_pause_seconds:regressed
           expr: |
@@ -107,13 +100,15 @@ spec:
         - record: application:tenured_gc_pause_ratio:variance
           expr: |
             (
-              0.998 * last_over_time(application:tenured_gc_pause_ratio:variance[1h])
-              + 0.002 * clamp_max(abs(application:tenured_gc_pause_ratio:to_baseline - 1), 0.4) ^ 2
-              and application:tenured_gc_pause_seconds:healthy
-            ) or (
               last_over_time(application:tenured_gc_pause_ratio:variance[1h])
-              and application:tenured_gc_pauses_per_minute:avg1h
-            ) or 0 * application:tenured_gc_pauses_per_minute:avg1h + 0.07 ^ 2
+              and application:tenured_regression_start_time_seconds:latched > 0
+            ) or (
+              0.002 * clamp_max(abs(application:tenured_gc_pause_ratio:to_baseline - 1), 0.4) ^ 2
+              + 0.998 * (
+                last_over_time(application:tenured_gc_pause_ratio:variance[1h])
+                or 0.07 ^ 2 + 0 * application:tenured_gc_pause_ratio:to_baseline
+              )
+            )
 
         - record: application_phase:tenured_gc_phase_seconds:warm_rate2m
           expr: |

@@ -75,7 +75,7 @@ pub fn package(repository: &Path, binary: &Path, out: &Path) -> anyhow::Result<P
     let control = format!(
         "{control}Version: {version}\nArchitecture: {architecture}\nDepends: {}, \
          init-system-helpers, systemd | systemd-sysusers, systemd | systemd-tmpfiles\n",
-        libraries(binary, out)?
+        libraries(&tree.join("usr/bin/tenured"), out)?
     );
     put("DEBIAN/control", control.as_bytes())?;
     put("DEBIAN/conffiles", format!("/{CONFIG}\n").as_bytes())?;
