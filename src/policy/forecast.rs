@@ -14,9 +14,11 @@ const RATE_PADDING: f64 = 3.0;
 const RATE_SAMPLES_MIN: u32 = 5;
 /// With no young collection for this many usual intervals, the rate no longer describes the load.
 const STALE_AFTER_INTERVALS: f64 = 20.0;
-/// Collectors give up, or spend all their time collecting, before the last byte is used.
-const USABLE_SHARE: f64 = 0.97;
-const CAUTIOUS_USABLE_SHARE: f64 = 0.85;
+/// Collectors give up before the last byte is used.
+const USABLE_SHARE: f64 = 0.98;
+const CAUTIOUS_USABLE_SHARE: f64 = 0.92;
+/// Live data that overflows a fixed old generation can have eden, but not the survivor spaces.
+const USABLE_YOUNG_SHARE: f64 = 0.7;
 
 /// Both in seconds.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -134,13 +136,12 @@ impl LiveGrowth {
 
     pub fn time_to_fill(&self, heap: &Sizes, now: Duration) -> Option<Estimate> {
         let max = heap.heap_max? as f64;
-        let rise = self.trend.rise_towards(USABLE_SHARE * max, now.as_secs_f64())?;
+        let old_max = heap.old_max.map_or(max, |bytes| max.min(bytes as f64));
+        let limit = f64::min(USABLE_SHARE * max, old_max + USABLE_YOUNG_SHARE * (max - old_max));
+        let rise = self.trend.rise_towards(limit, now.as_secs_f64())?;
         // Once the old generation alone is full, every collection is a full one.
-        let old_max = heap.old_max.map_or(max, |bytes| bytes as f64);
-        Some(Estimate {
-            expected: rise.time_to(USABLE_SHARE * max),
-            cautious: rise.earliest_time_to(old_max.min(CAUTIOUS_USABLE_SHARE * max)),
-        })
+        let cautious = rise.earliest_time_to(old_max.min(CAUTIOUS_USABLE_SHARE * max));
+        Some(Estimate { expected: rise.time_to(limit), cautious })
     }
 
     fn add(&mut self, measured: Option<LiveData>) {

@@ -155,7 +155,7 @@ impl Model {
             let slopes = self.slopes.row(pause.kind, Slopes::default);
             slopes.add(pause.duration.as_secs_f64(), young, self.old_free);
         }
-        self.heap.update(&pause.after, origin);
+        self.heap.add_pause(pause, origin);
 
         let Some(end) = pause.end() else { return };
         self.old_growth.add(pause, end);
@@ -172,6 +172,7 @@ impl Model {
         let ends_cycle = self.major.add_concurrent(phase, &self.tuning);
         self.sizing.add_concurrent(phase, ends_cycle, &self.heap.sizes);
         self.live_growth.add_concurrent(phase);
+        self.heap.add_concurrent(phase, origin);
     }
 
     fn tune(&mut self, new: &Tuning) {

@@ -10,7 +10,7 @@ use crate::event::{Name, Pause, Phase, Spread};
 const MAIN_PHASES_MAX: usize = 20;
 const PARENTS_MAX: usize = 24;
 const FINER_PHASES_MAX: usize = 96;
-const WORK_ITEMS_MAX: usize = 8;
+const WORK_ITEMS_MAX: usize = 12;
 /// No real time or count comes near, and no sum of such values can overflow.
 const VALUE_MAX: f64 = 1e30;
 

@@ -1,7 +1,7 @@
 //! The old generation's space around each old collection, and how marking pauses go with size.
 //!
 //! A collection has settled once its garbage is gone and the generation has been resized. A full
-//! pause or a `reset` phase may give the sizes then. Otherwise they are those before the next young
+//! pause, or a phase after the sweep, may give the sizes then. Otherwise they are those before the next young
 //! pause that is not part of a mixed phase.
 
 use std::time::Duration;
@@ -31,6 +31,8 @@ pub struct Sizing {
     /// As the source of steps last told them. Another source's may be from a later moment.
     sizes: Sizes,
     is_settling: bool,
+    /// No log tells what a sweep leaves, but resizing does not change occupancy, so settling will.
+    sweep_end_is_due: bool,
 }
 
 /// A pause that begins or ends marking. Times are in seconds.
@@ -63,6 +65,7 @@ impl Sizing {
             }),
             sizes: Sizes::default(),
             is_settling: false,
+            sweep_end_is_due: false,
         }
     }
 
@@ -82,6 +85,7 @@ impl Sizing {
         }
         self.sizes = overlay(&pause.after, &self.sizes);
         if pause.kind == Kind::Full {
+            self.sweep_end_is_due = false;
             self.settle(&pause.after, heap);
         }
 
@@ -107,15 +111,18 @@ impl Sizing {
                 let (at_start, at_end) = (free(&phase.before), free(&phase.after));
                 self.free_at_sweep_start.extend(at_start);
                 self.free_at_sweep_end.extend(at_end);
+                self.sweep_end_is_due = at_end.is_none();
             }
-            concurrent::RESET if self.is_settling => self.settle(&phase.after, heap),
+            concurrent::RESET | concurrent::CYCLE if self.is_settling && !ends_cycle => {
+                self.settle(&phase.after, heap)
+            }
             _ => {}
         }
         self.sizes = overlay(&phase.after, &self.sizes);
     }
 
     pub(super) fn interrupt(&mut self) {
-        self.is_settling = false;
+        (self.is_settling, self.sweep_end_is_due) = (false, false);
         self.marking_pauses.iter_mut().for_each(|pause| pause.unfitted = None);
     }
 
@@ -127,6 +134,10 @@ impl Sizing {
     fn settle(&mut self, sizes: &Sizes, heap: &Sizes) {
         let Some(used) = sizes.old_used else { return };
         self.is_settling = false;
+        if std::mem::take(&mut self.sweep_end_is_due) {
+            let unresized = self.old_free(&Sizes { old_capacity: None, ..*sizes }, heap);
+            self.free_at_sweep_end.extend(unresized.map(|bytes| bytes as f64));
+        }
         self.live.add(used as f64);
         let free = self.old_free(sizes, heap);
         self.free_after_resizing.extend(free.map(|bytes| bytes as f64));

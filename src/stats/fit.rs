@@ -1,8 +1,5 @@
 //! A least-squares line through all samples so far.
 
-/// An `x` that strays from its mean by less than this share has not really varied.
-const VARIATION_MIN: f64 = 1e-3;
-
 /// Keeps sums about the running means. The textbook's raw sums cancel badly for heap sizes, and
 /// leave a slope made of rounding errors where `x` never changed.
 #[derive(Clone, Copy, Debug, Default)]
@@ -28,8 +25,12 @@ impl LinearFit {
 
     /// `None` until `x` has varied.
     pub fn slope(&self) -> Option<f64> {
-        let varied = self.sum_xx > self.samples * (VARIATION_MIN * self.mean_x).powi(2);
-        varied.then(|| self.sum_xy / self.sum_xx)
+        (self.sum_xx > 0.0).then(|| self.sum_xy / self.sum_xx)
+    }
+
+    /// Whether the standard deviation of `x` is more than this share of its mean.
+    pub fn x_varies_by(&self, share: f64) -> bool {
+        self.sum_xx > self.samples * (share * self.mean_x).powi(2)
     }
 
     /// The line's `y` at `x`.
@@ -37,15 +38,10 @@ impl LinearFit {
         Some(self.mean_y + self.slope()? * (x - self.mean_x))
     }
 
-    /// The standard deviation of the samples about the line. It takes three of them.
-    pub fn scatter(&self) -> Option<f64> {
-        let unexplained = (self.sum_yy - self.slope()? * self.sum_xy).max(0.0);
-        (self.samples > 2.0).then(|| (unexplained / (self.samples - 2.0)).sqrt())
-    }
-
-    /// The standard error of the slope.
+    /// The standard error of the slope. It takes three samples.
     pub fn slope_error(&self) -> Option<f64> {
-        Some(self.scatter()? / self.sum_xx.sqrt())
+        let unexplained = (self.sum_yy - self.slope()? * self.sum_xy).max(0.0);
+        (self.samples > 2.0).then(|| (unexplained / (self.samples - 2.0) / self.sum_xx).sqrt())
     }
 }
 

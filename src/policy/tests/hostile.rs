@@ -78,6 +78,9 @@ impl Hostile {
     }
 
     fn spread(&mut self) -> Spread {
+        if self.random.bool() {
+            return Spread { min: 0.001, max: 0.004, sum: 0.005, count: 2 };
+        }
         let values = [0.0, -1.0, 5e-324, 0.002, 0.5, 3.0, 1e30, f64::MAX, f64::INFINITY, f64::NAN];
         let [min, max, sum] = [(); 3].map(|()| self.pick(&values));
         Spread { min, max, sum, count: self.small() }
@@ -258,6 +261,6 @@ fn endless_names_stop_at_the_stated_limits() {
     ];
     assert_eq!(kept, [12, 16, 20, 24].map(|named| named + 1));
     assert_eq!(phases.finer().count(), 96);
-    assert_eq!(phases.main().map(|(_, it)| it.items.iter().count()).max(), Some(8));
+    assert_eq!(phases.main().map(|(_, it)| it.items.iter().count()).max(), Some(12 + 1));
     assert!(young.steps.iter().all(|(name, _)| (1..=64).contains(&name.len())));
 }

@@ -1,5 +1,6 @@
 //! The model on made-up events. Times are in milliseconds and sizes in MiB, worked out on paper.
 
+mod forecast;
 mod hostile;
 mod major;
 mod marking;

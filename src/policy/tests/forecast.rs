@@ -1,0 +1,111 @@
+//! Shapes that the recorded runs are too short for: these last for days.
+
+use std::f64::consts::TAU;
+
+use tenured_testkit::assert_close;
+
+use super::*;
+use crate::event::Promoted;
+
+const HOUR: u64 = 3_600_000;
+
+/// Live MiB at each hour.
+type Shape = fn(f64) -> f64;
+
+fn heap_of_1000() -> Model {
+    let max = Some(1000 * MIB);
+    after([Event::Heap(Sizes { heap_max: max, old_max: max, ..Sizes::default() })])
+}
+
+/// Collects every 5 minutes, leaving `live(hours)` and up to 20 MiB of floating garbage. Returns
+/// the hours at which there was a forecast, and the hours that each gave.
+fn forecasts(hours: u64, live: Shape) -> Vec<(f64, f64)> {
+    let (mut model, mut random) = (heap_of_1000(), fastrand::Rng::with_seed(1));
+    let forecast = |at: u64| {
+        let hour = at as f64 / HOUR as f64;
+        let after = old(live(hour) as u64 + random.u64(..20));
+        record(&mut model, [Event::Pause(Pause { after, ..pause(Kind::Full, at, 100) })]);
+        let estimate = model.heap_exhaustion(ms(at + 100))?;
+        assert!(estimate.cautious <= estimate.expected);
+        Some((hour, estimate.expected / 3600.0))
+    };
+    (0..hours * HOUR).step_by(300_000).filter_map(forecast).collect()
+}
+
+#[test]
+fn a_healthy_heap_has_no_forecast() {
+    let shapes: [(_, Shape); 6] = [
+        ("flat", |_| 500.0),
+        ("flat and nearly full", |_| 900.0),
+        ("a step", |hour| if hour < 20.0 { 200.0 } else { 880.0 }),
+        ("a burst each day", |hour| if hour % 24.0 > 23.0 { 800.0 } else { 300.0 }),
+        ("a daily swing", |hour| 400.0 + 100.0 * (hour / 24.0 * TAU).sin()),
+        ("a cache that fills", |hour| 650.0 - 450.0 * (-hour / 4.0).exp()),
+    ];
+    for (name, live) in shapes {
+        assert_eq!(forecasts(100, live), [], "{name}");
+    }
+}
+
+#[test]
+fn a_wide_daily_swing_is_known_by_its_second_day() {
+    let forecasts = forecasts(100, |hour| 450.0 - 200.0 * (hour / 24.0 * TAU).cos());
+    assert!(forecasts.iter().all(|&(hour, _)| hour < 24.0), "{forecasts:?}");
+}
+
+#[test]
+fn a_leak_is_forecast_through_the_second_half_of_its_course() {
+    // The collector gives up at 980 MiB, which this reaches at 100 hours.
+    let late: Vec<_> =
+        forecasts(95, |hour| 200.0 + 7.8 * hour).into_iter().filter(|it| it.0 >= 50.0).collect();
+    assert_eq!(late.len(), 45 * 12);
+    late.into_iter().for_each(|(hour, left)| assert_close("the end", hour + left, 100.0, 0.08));
+}
+
+#[test]
+fn a_leak_that_begins_after_days_is_not_diluted_by_them() {
+    let forecasts = forecasts(103, |hour| 200.0 + 195.0 * (hour - 100.0).max(0.0));
+    let &(hour, left) = forecasts.last().unwrap();
+    assert_close("the time left", left, 104.0 - hour, 0.2);
+}
+
+#[test]
+fn a_forecast_ends_when_the_rise_does() {
+    let forecasts = forecasts(100, |hour| 200.0 + 50.0 * hour.min(10.0));
+    let &(last, _) = forecasts.last().unwrap();
+    assert!((10.0..13.0).contains(&last), "it was still there at {last}");
+}
+
+#[test]
+fn live_data_is_the_trough_of_a_cycle_whose_steps_are_not_known() {
+    let young = |used| Pause { after: old(used), ..pause(Kind::Young, 0, 1) };
+    let cycle = |used| Pause { after: old(used), ..pause(Kind::Cycle, 0, 1) };
+    let round = || [cycle(80), young(85), cycle(85), young(60), young(31), young(50), young(70)];
+    for joined_at in 0..3 {
+        let model = after_pauses(round().into_iter().skip(joined_at).chain(round()).chain(round()));
+        assert_eq!(model.live_data().map(|it| it.bytes), Some(31 * MIB));
+    }
+}
+
+#[test]
+fn pauses_that_come_before_the_garbage_is_freed_measure_nothing() {
+    let model = after_pauses((1..50).map(|n| Pause { after: old(n), ..pause(Kind::Cycle, n, 1) }));
+    assert_eq!(model.live_data(), None);
+}
+
+#[test]
+fn the_old_generation_fills_at_its_rate_less_room_for_one_promotion() {
+    let mut model = heap_of_1000();
+    for second in 1..=10 {
+        assert_eq!(model.old_exhaustion(ms(second * 1000)).is_some(), second > 6);
+        let (after, promoted) = (old(10 * second), Promoted::Bytes(10 * MIB));
+        record(
+            &mut model,
+            [Event::Pause(Pause { after, promoted, ..pause(Kind::Young, second * 1000, 0) })],
+        );
+    }
+    assert_is(model.old_exhaustion(ms(10_000)).map(|it| it.expected), 89.0);
+    assert_is(model.old_exhaustion(ms(12_000)).map(|it| it.expected), 87.0);
+    assert_eq!(model.old_exhaustion(ms(60_000)), None, "the load has stopped");
+    assert_eq!(model.heap_exhaustion(ms(10_000)), None, "it may all be garbage");
+}
