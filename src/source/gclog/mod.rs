@@ -1,20 +1,38 @@
-//! HotSpot's GC logs.
+//! HotSpot's GC logs: the only source that says which phase of a pause took the time.
+//!
+//! [`parse`] is pure, and serves `tenured analyze` too. [`Logs`] follows a live JVM's files.
 
+mod live;
 pub mod parse;
 
 use std::ffi::{OsStr, OsString};
 use std::fs::File;
 use std::path::PathBuf;
-use std::time::Duration;
 
-use super::{Report, hsperf};
-use crate::event::Name;
-use crate::metric::Metric;
+use crate::metric::{Group, Metric};
 use crate::problem::{Problem, Reason};
+pub use live::Logs;
+pub use live::advice;
 
 /// The metrics of this source's readings.
-pub static METRICS: &[&Metric] = &[];
-pub static REASONS: &[&Reason] = &[];
+pub static METRICS: &[&Metric] = &[&UNKNOWN_LINES, &DROPPED_LINES, &GAPS];
+pub static REASONS: &[&Reason] = &[&advice::NEEDED, &advice::ABSENT, &advice::THIN];
+
+static UNKNOWN_LINES: Metric = Metric::counter(
+    Group::Runtime,
+    "gc_log_unknown_lines_total",
+    "Lines of the JVM's GC logs that were skipped as foreign or garbled.",
+);
+static DROPPED_LINES: Metric = Metric::counter(
+    Group::Runtime,
+    "gc_log_dropped_lines_total",
+    "Lines that the JVM says it dropped from its GC logs, under asynchronous logging.",
+);
+static GAPS: Metric = Metric::counter(
+    Group::Runtime,
+    "gc_log_gaps_total",
+    "Places where part of a GC log may be missing: dropped, or rotated away before it was read.",
+);
 
 /// The files that a JVM is writing, any of which may be a GC log.
 pub trait OpenFiles {
@@ -52,47 +70,4 @@ pub struct OpenFile {
     pub path: PathBuf,
     /// Device and inode.
     pub id: (u64, u64),
-}
-
-/// All the GC logs of one live JVM.
-pub struct Logs {}
-
-impl Logs {
-    /// A `newborn` JVM started after the daemon, so its pauses count from its very first.
-    pub fn new(_pid: u32, _newborn: bool) -> Self {
-        Self {}
-    }
-
-    /// Adds to the report's events and backlog, and says when to poll again. `perfdata` is `None`
-    /// for a JVM that has none. Called after each poll of perfdata, so it paces its own reads.
-    pub fn poll(
-        &mut self,
-        _files: &mut dyn OpenFiles,
-        _perfdata: Option<&hsperf::Facts>,
-        _report: &mut Report,
-    ) -> Duration {
-        Duration::from_secs(1)
-    }
-
-    /// Reads what is left, once the JVM has exited.
-    pub fn finish(&mut self, _perfdata: Option<&hsperf::Facts>, _report: &mut Report) {}
-
-    pub fn is_reading(&self) -> bool {
-        false
-    }
-
-    /// What is wrong at present, with the exact option and `jcmd` line as the fix.
-    pub fn problems(&self) -> Vec<Problem> {
-        Vec::new()
-    }
-
-    /// The JVM's version, where a log has told it.
-    pub fn version(&self) -> Option<Name> {
-        None
-    }
-
-    /// Named as in [`hsperf::Facts::collector`].
-    pub fn collector(&self) -> Option<Name> {
-        None
-    }
 }

@@ -159,9 +159,10 @@ impl Daemon {
             || {
                 let last = self.scrape_with(label, &value);
                 let (log, quoted) = (self.log(), format!(r#""{value}""#));
-            let is_relevant = |line: &&str| line.contains(&quoted) || !line.contains(r#""pid""#);
-            let log: String = log.split_inclusive('\n').filter(is_relevant).collect();
-            panic!("gave up waiting until {what}; {label} {value} has:\n{last}\n{log}")
+                let is_relevant =
+                    |line: &&str| line.contains(&quoted) || !line.contains(r#""pid""#);
+                let log: String = log.split_inclusive('\n').filter(is_relevant).collect();
+                panic!("gave up waiting until {what}; {label} {value} has:\n{last}\n{log}")
             },
         )
     }

@@ -19,6 +19,8 @@ pub struct Journal {
     pub tally: Tally,
     pub region_size: Option<u64>,
     entries: Vec<Entry>,
+    /// The highest collection number of this run.
+    latest_id: Option<u32>,
     /// As the latest pause left them.
     sizes: Sizes,
     sweep_began_with: Option<Sizes>,
@@ -44,13 +46,13 @@ impl Journal {
         if self.latest_pause.take().is_some() {
             self.entries.push(Entry::Restart);
             (self.sizes, self.region_size) = Default::default();
-            (self.facts.latest_id, self.facts.collector) = (None, None);
+            (self.latest_id, self.facts.collector) = (None, None);
         }
     }
 
     pub fn saw_id(&mut self, id: u32) {
-        if self.facts.latest_id < Some(id) {
-            self.facts.latest_id = Some(id);
+        if self.latest_id < Some(id) {
+            self.latest_id = Some(id);
             self.facts.collections_without_pause =
                 self.facts.collections_without_pause.saturating_add(1);
         }
@@ -87,7 +89,6 @@ impl Journal {
     }
 
     pub fn heap_max_is(&mut self, heap_max: u64, old_max: Option<u64>) {
-        self.facts.heap_max = Some(heap_max);
         (self.sizes.heap_max, self.sizes.old_max) =
             (Some(heap_max), old_max.or(self.sizes.old_max));
     }
@@ -107,7 +108,7 @@ impl Journal {
             && end.saturating_add(DISORDER_MAX) < latest
         {
             self.start_of_run();
-            self.facts.latest_id = id;
+            self.latest_id = id;
         }
         self.latest_pause = Some(end);
         if let Some(collector) = headline.collector {
@@ -126,6 +127,8 @@ impl Journal {
         let phases = details.phases.finish(headline.kind);
 
         self.facts.collections_without_pause = 0;
+        self.facts.has_pauses = true;
+        self.facts.has_young_pauses |= headline.kind == Kind::Young;
         self.facts.most_phases = self.facts.most_phases.max(phases.len());
         self.facts.has_workers =
             self.facts.has_workers || phases.iter().any(|it| it.workers.is_some());
@@ -203,8 +206,8 @@ impl Journal {
         self.sweep_began_with = Some(Sizes { old_used, old_capacity, old_max, ..Sizes::default() });
     }
 
-    /// The old generation before and after a whole CMS cycle.
-    pub fn old_sizes(&mut self, old: Change) -> (Sizes, Sizes) {
-        self.measure(&Spaces::of_old(old))
+    /// The sizes that a CMS cycle has left, given its old generation.
+    pub fn resized(&mut self, old: Change) -> Sizes {
+        self.measure(&Spaces::of_old(old)).1
     }
 }

@@ -29,6 +29,7 @@ use crate::event::{Event, Name};
 use journal::Journal;
 use legacy::Legacy;
 use lines::Lines;
+pub use names::usual_steps;
 use unified::Unified;
 
 /// Times from here on count from the Unix epoch, as in a log that has dates and no uptimes.
@@ -114,11 +115,12 @@ pub struct Facts {
     pub collector: Option<Collector>,
     /// Rebuilt from its numbers, such as `17.0.15` or `1.8.0_472`.
     pub version: Option<Name>,
-    pub heap_max: Option<u64>,
-    /// The highest collection number so far.
-    pub latest_id: Option<u32>,
     /// Collections that have begun since the latest pause. It climbs in a log without pauses.
     pub collections_without_pause: u32,
+    pub has_pauses: bool,
+    pub has_young_pauses: bool,
+    /// Whether a cycle of ZGC has ended, which cannot happen without pauses.
+    pub has_zgc_cycle: bool,
     /// The most phases that one pause has had, which ranks logs by their detail.
     pub most_phases: usize,
     /// Whether any phase has had its workers' times.

@@ -40,6 +40,28 @@ pub fn pause(title: &[u8]) -> Class {
     look_up(PAUSES, title).unwrap_or((Kind::Unknown, "other", None))
 }
 
+/// The pauses that a collector can be expected to have, sooner or later.
+pub fn usual_steps(collector: Collector) -> impl Iterator<Item = (Kind, &'static str)> {
+    let (young, cycle, full): (&[_], &[_], &[_]) = match collector {
+        Serial | Parallel => (&[step::NORMAL], &[], &[step::COMPACTING]),
+        Cms => (&[step::NORMAL], &[step::INITIAL_MARK, step::REMARK], &[step::COMPACTING]),
+        G1 => (
+            &[step::NORMAL, step::CONCURRENT_START, step::PREPARE_MIXED, step::MIXED],
+            &[step::REMARK, step::CLEANUP],
+            &[step::COMPACTING],
+        ),
+        Z => (&[], &["mark_start", "mark_end", "relocate_start"], &[]),
+        Shenandoah => (
+            &[],
+            &["init_mark", "final_mark", "init_update_refs", FINAL_UPDATE_REFS],
+            &[DEGENERATED, step::COMPACTING],
+        ),
+        Collector::Epsilon => (&[], &[], &[]),
+    };
+    let kinds = [(Young, young), (Cycle, cycle), (Full, full)].into_iter();
+    kinds.flat_map(|(kind, steps)| steps.iter().map(move |&step| (kind, step)))
+}
+
 /// The qualifiers that give the step of a young pause in G1.
 const YOUNG_STEPS: &[(&str, &str)] = &[
     ("Normal", step::NORMAL),

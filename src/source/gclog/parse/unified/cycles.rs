@@ -1,11 +1,12 @@
 //! Concurrent phases, and the cycles that they and their pauses make up.
 //!
-//! G1 and generational ZGC log a cycle's duration. For the others it is measured from the stamps.
+//! G1 and generational ZGC log a cycle's duration. For the other ZGC and for Shenandoah it is
+//! measured from the stamps.
 
 use std::time::Duration;
 
 use super::sentence::Sentence;
-use crate::event::step::{self, concurrent};
+use crate::event::step::concurrent;
 use crate::event::{ConcurrentPhase, Event, Sizes};
 use crate::source::gclog::parse::Collector;
 use crate::source::gclog::parse::draft::Headline;
@@ -41,6 +42,8 @@ pub struct Cycles {
     minor: Option<Cycle>,
     /// Why Shenandoah began its latest collection.
     trigger: Option<Cause>,
+    /// CMS's last phase, which waits for the line with the sizes that it left.
+    reset: Option<(Option<u32>, ConcurrentPhase)>,
     /// G1's latest `Using 1 workers of 1 for marking`.
     pub marking_workers: Option<u32>,
 }
@@ -48,12 +51,10 @@ pub struct Cycles {
 impl Cycles {
     /// Notes a pause's part in its cycle, and gives it the cycle's cause if it has none.
     pub fn pause(&mut self, place: Place, headline: &mut Headline, journal: &mut Journal) {
+        self.settle(journal);
         let mut own = [self.main, self.minor].into_iter().flatten().filter(|it| it.id == place.id);
         headline.cause = headline.cause.or(own.next().and_then(|it| it.cause)).or(self.trigger);
         match (headline.step, &mut self.main) {
-            (Some(step::INITIAL_MARK), main) => {
-                *main = Some(Cycle { id: place.id, start: headline.start, ..Cycle::default() });
-            }
             (Some(names::FINAL_UPDATE_REFS), Some(cycle)) => cycle.is_ending = true,
             (Some(names::FINAL_ROOTS), _) => self.end_shenandoah_cycle(place, journal),
             (Some(names::DEGENERATED), main) => *main = None,
@@ -80,6 +81,11 @@ impl Cycles {
         let Some(name) = names::concurrent_phase(sentence.title, is_young) else { return };
         let mut phase = journal.concurrent(name, place.time, duration, sentence.heap);
         phase.workers = self.marking_workers.filter(|_| name == concurrent::MARK);
+        if sentence.title == b"Reset" && journal.facts.has_details {
+            self.settle(journal);
+            self.reset = Some((place.id, phase));
+            return;
+        }
         let start = phase.start;
         journal.emit(place.id, Event::Concurrent(phase));
 
@@ -119,6 +125,7 @@ impl Cycles {
                 .map(|it| names::cause(it).unwrap_or(names::OTHER_CAUSE));
             *slot = Some(Cycle { start: place.time, cause, ..cycle });
         } else if sentence.heap.is_some() {
+            journal.facts.has_zgc_cycle = true;
             end(
                 Cycle { heap: sentence.heap, ..begun.unwrap_or(cycle) },
                 place,
@@ -129,15 +136,17 @@ impl Cycles {
     }
 
     /// Takes CMS's `Old: 25421K->34462K(43712K)`, the last line of a cycle.
-    pub fn cms_old_generation(&mut self, place: Place, old: Change, journal: &mut Journal) {
-        let start = self.main.take().filter(|it| it.id == place.id).and_then(|it| it.start);
-        let Some(duration) = place.time.zip(start).map(|(end, start)| end.saturating_sub(start))
-        else {
-            return;
-        };
-        let (before, after) = journal.old_sizes(old);
-        let cycle = journal.concurrent(concurrent::CYCLE, place.time, duration, None);
-        journal.emit(place.id, Event::Concurrent(ConcurrentPhase { before, after, ..cycle }));
+    pub fn cms_old_generation(&mut self, old: Change, journal: &mut Journal) {
+        if let Some((_, reset)) = &mut self.reset {
+            reset.after = journal.resized(old);
+        }
+        self.settle(journal);
+    }
+
+    pub fn settle(&mut self, journal: &mut Journal) {
+        if let Some((id, reset)) = self.reset.take() {
+            journal.emit(id, Event::Concurrent(reset));
+        }
     }
 
     /// Takes what follows Shenandoah's `Trigger`.
@@ -155,11 +164,13 @@ impl Cycles {
 fn end(cycle: Cycle, place: Place, duration: Option<Duration>, journal: &mut Journal) {
     let measured = place.time.zip(cycle.start).map(|(end, start)| end.saturating_sub(start));
     let name = if cycle.is_young { names::YOUNG_CYCLE } else { concurrent::CYCLE };
-    let event = match duration.or(measured) {
-        Some(duration) => {
-            Event::Concurrent(journal.concurrent(name, place.time, duration, cycle.heap))
-        }
-        None => Event::Heap(Sizes { heap_used: cycle.heap.map(|it| it.after), ..Sizes::default() }),
-    };
-    journal.emit(place.id, event);
+    if let Some(duration) = duration.or(measured) {
+        let phase = journal.concurrent(name, place.time, duration, cycle.heap);
+        journal.emit(place.id, Event::Concurrent(phase));
+    }
+    // These collectors' pauses tell no sizes.
+    if let Some(Change { after, capacity, .. }) = cycle.heap {
+        let sizes = Sizes { heap_used: Some(after), heap_capacity: capacity, ..Sizes::default() };
+        journal.emit(place.id, Event::Heap(sizes));
+    }
 }

@@ -57,7 +57,7 @@ impl Unified {
             self.indented(id, message, journal);
         } else if let Some(text) = message.strip_prefix(b"Pause ") {
             return self.pause(id, place(), &Sentence::parse(text), journal);
-        } else if self.labelled(id, message, place, journal).is_none() {
+        } else if self.labelled(id, message, journal).is_none() {
             self.unlabelled(id, message, place, journal);
         }
         true
@@ -65,11 +65,13 @@ impl Unified {
 
     pub fn settle(&mut self, journal: &mut Journal) {
         self.nesting.settle(journal);
+        self.cycles.settle(journal);
     }
 
     /// The lines that follow do not continue those before.
     pub fn interrupt(&mut self, journal: &mut Journal) {
         self.nesting.release(journal);
+        self.cycles.settle(journal);
         *self = Self::default();
     }
 
@@ -118,13 +120,7 @@ impl Unified {
     }
 
     /// Takes a `Label: value` line. Gives `None` if the label is not one of these.
-    fn labelled(
-        &mut self,
-        id: u32,
-        message: &[u8],
-        place: impl Fn() -> Place,
-        journal: &mut Journal,
-    ) -> Option<()> {
+    fn labelled(&mut self, id: u32, message: &[u8], journal: &mut Journal) -> Option<()> {
         let colon = memchr::memchr(b':', message)?;
         let (label, mut value) =
             (&message[..colon], Scanner(message[colon + 1..].trim_ascii_start()));
@@ -157,7 +153,7 @@ impl Unified {
             }
             b"Concurrent active time" => journal.facts.tells_mode_failures = true,
             b"Old" if journal.is(Collector::Cms) => {
-                self.cycles.cms_old_generation(place(), value.change()?, journal)
+                self.cycles.cms_old_generation(value.change()?, journal)
             }
             _ => {
                 let (collector, is_young) = names::generation(label)?;

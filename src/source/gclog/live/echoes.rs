@@ -1,0 +1,65 @@
+//! Passes on each event once, however many of a JVM's logs have it.
+//!
+//! The logs can differ in decorators and in tags, and each can lose lines, so none is chosen to
+//! speak for the rest. They do print the same number and the same duration for the same thing.
+
+use std::collections::VecDeque;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::mem;
+
+use crate::event::Event;
+
+const REMEMBERED_MAX: usize = 1024;
+
+#[derive(Default)]
+pub struct Echoes {
+    /// Oldest first.
+    remembered: VecDeque<Heard>,
+    /// The latest collection of which something has been forgotten.
+    forgotten: Option<Heard>,
+}
+
+#[derive(Clone, Copy)]
+struct Heard {
+    fingerprint: u64,
+    id: Option<u32>,
+    log: u32,
+}
+
+impl Echoes {
+    /// Whether another log than `log` has told this already. One that `is_late` may be telling what
+    /// has been forgotten, and is then not believed.
+    pub fn is_echo(&mut self, log: u32, is_late: bool, id: Option<u32>, event: &Event) -> bool {
+        let Some(fingerprint) = fingerprint(id, event) else { return false };
+        let is_stale = is_late && self.forgotten.is_some_and(|it| it.log != log && id <= it.id);
+        if is_stale
+            || self.remembered.iter().any(|it| it.log != log && it.fingerprint == fingerprint)
+        {
+            return true;
+        }
+        if self.remembered.len() == REMEMBERED_MAX {
+            let oldest = self.remembered.pop_front();
+            self.forgotten = self.forgotten.into_iter().chain(oldest).max_by_key(|it| it.id);
+        }
+        self.remembered.push_back(Heard { fingerprint, id, log });
+        false
+    }
+}
+
+/// `None` for an event that does no harm twice.
+fn fingerprint(id: Option<u32>, event: &Event) -> Option<u64> {
+    let mut hasher = DefaultHasher::new();
+    (id, mem::discriminant(event)).hash(&mut hasher);
+    match event {
+        Event::Pause(pause) => (&pause.step, pause.duration).hash(&mut hasher),
+        // A cycle's duration may be measured from stamps, which differ between logs.
+        Event::Concurrent(phase) => phase.name.hash(&mut hasher),
+        Event::Incident { kind, duration } => (kind, duration).hash(&mut hasher),
+        Event::RememberedSet(set) => {
+            (set.concurrent_cards, set.coarsenings, set.size_bytes, set.occupied_cards)
+                .hash(&mut hasher);
+        }
+        _ => return None,
+    }
+    Some(hasher.finish())
+}
