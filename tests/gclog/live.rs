@@ -12,7 +12,12 @@ const HEAP: [&str; 4] =
     ["-Xms96m", "-Xmx96m", "-XX:ParallelGCThreads=2", "-XX:+UnlockExperimentalVMOptions"];
 
 fn start(jdk: &Jdk, options: &[&str]) -> Jvm {
-    jdk.puppet(HEAP.iter().chain(options))
+    let mut jvm = jdk.puppet(HEAP.iter().chain(options));
+    // JDK 8 keeps its log's header in a buffer until its first pause.
+    if jdk.version == 8 {
+        jvm.run("gc");
+    }
+    jvm
 }
 
 fn wait_until_followed(daemon: &Daemon, jvm: &Jvm) -> Scrape {

@@ -44,14 +44,11 @@ pub trait OpenFiles {
     fn open(&self, file: &OpenFile) -> Result<File, Problem>;
 
     /// The directory that it is in, where rotation leaves its earlier parts.
-    fn directory(&self, _file: &OpenFile) -> Result<Box<dyn Directory>, Problem> {
-        static UNSUPPORTED: Reason =
-            Reason { label: "", severity: crate::problem::Severity::Advice, meaning: "", fix: "" };
-        Err(UNSUPPORTED.because("the directory cannot be opened"))
-    }
+    fn directory(&self, file: &OpenFile) -> Result<Box<dyn Directory>, Problem>;
 
-    /// Opens the file `name` in the same directory, such as one rotated away between two polls.
-    fn open_beside(&self, file: &OpenFile, name: &OsStr) -> Result<File, Problem>;
+    fn open_beside(&self, file: &OpenFile, _name: &OsStr) -> Result<File, Problem> {
+        self.open(file)
+    }
 }
 
 /// A directory that a JVM logs to. It stays readable after the JVM has exited.

@@ -138,7 +138,10 @@ impl Logs {
 
     /// What is wrong at present, with the exact option and `jcmd` line as the fix.
     pub fn problems(&self) -> Vec<Problem> {
-        let Some(perfdata) = &self.perfdata else { return Vec::new() };
+        let Some(perfdata) = self.perfdata.as_ref().filter(|_| !self.probes.awaits_first_line)
+        else {
+            return Vec::new();
+        };
         let logs: Vec<&Facts> = self.followers.iter().map(Follower::facts).collect();
         let subject = advice::Subject {
             pid: self.pid,
@@ -166,6 +169,7 @@ impl Logs {
     fn meet(&mut self, perfdata: Option<&hsperf::Facts>, report: &mut Report) {
         if self.perfdata.as_ref().is_none_or(|known| known.is_some() != perfdata.is_some()) {
             report.backlog.insert(0, Event::Tuning(expect::tuning(self.pid, perfdata)));
+            self.probes.expects_log = perfdata.is_some_and(|it| it.options.contains("-Xloggc:"));
             let (command, options) = Default::default();
             self.perfdata =
                 Some(perfdata.map(|facts| hsperf::Facts { command, options, ..facts.clone() }));

@@ -26,6 +26,10 @@ pub struct Probes {
     seen: HashMap<FileId, Seen>,
     /// Why a file that is named like a GC log could not be opened.
     pub refusal: Option<Problem>,
+    /// The JVM's options ask for a log in a file, by whatever name.
+    pub expects_log: bool,
+    /// What is probably a GC log is open and still empty, as JDK 8's is until its first pause.
+    pub awaits_first_line: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -51,7 +55,7 @@ impl Probes {
         let due = |file: &OpenFile| self.seen.get(&file.id).map(|seen| seen.due);
         listed.retain(|file| due(file) <= Some(now));
         listed.sort_by_key(|file| (!is_likely(file), due(file)));
-        self.refusal = None;
+        (self.refusal, self.awaits_first_line) = (None, false);
         listed
             .into_iter()
             .take(LOOKS_PER_LISTING)
@@ -70,6 +74,8 @@ impl Probes {
         let part = opened.ok().and_then(Part::new);
         let plain_len = seen.len.filter(|&len| part.as_ref().is_none_or(|part| len <= part.len));
         seen.len = part.as_ref().map(|part| part.len).or(seen.len);
+        self.awaits_first_line |= seen.len == Some(0)
+            && (is_named_gc(&listed) || self.expects_log && !is_console(&listed));
         seen.due = now;
         if !is_likely(&listed) && seen.len != Some(0) {
             seen.due += seen.wait;
@@ -98,7 +104,8 @@ fn is_console(file: &OpenFile) -> bool {
 
 fn is_named_gc(file: &OpenFile) -> bool {
     let name = file.path.file_name().unwrap_or_default().as_bytes();
-    name.windows(2).any(|pair| pair.eq_ignore_ascii_case(b"gc"))
+    let mut words = name.split(|byte| !byte.is_ascii_alphabetic());
+    words.any(|word| word.eq_ignore_ascii_case(b"gc") || word.eq_ignore_ascii_case(b"gclog"))
 }
 
 fn is_likely(file: &OpenFile) -> bool {

@@ -30,6 +30,7 @@ use journal::Journal;
 use legacy::Legacy;
 use lines::Lines;
 pub use names::usual_steps;
+pub use phases::coarse_phase;
 use unified::Unified;
 
 /// Times from here on count from the Unix epoch, as in a log that has dates and no uptimes.
@@ -107,11 +108,20 @@ impl Collector {
     }
 }
 
+/// Where a line stands in its run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Position {
+    pub time: Option<Duration>,
+    pub id: Option<u32>,
+}
+
 /// What a log has shown so far, of its JVM and of itself.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Facts {
     /// `None` until a line about garbage collection has been seen.
     pub format: Option<Format>,
+    /// Of the first line about a collection.
+    pub first_position: Option<Position>,
     pub collector: Option<Collector>,
     /// Rebuilt from its numbers, such as `17.0.15` or `1.8.0_472`.
     pub version: Option<Name>,

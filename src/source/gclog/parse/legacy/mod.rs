@@ -16,7 +16,7 @@ use super::remset::Summaries;
 use super::scan::{self, SECOND, Scanner};
 use super::stamp::Stamps;
 use super::unified::{Cycles, Place, Sentence};
-use super::{Collector, Format, names};
+use super::{Collector, Format, Position, names};
 use crate::event::step::{self, concurrent};
 use crate::event::{Event, Kind};
 use record::{Record, closing_duration};
@@ -177,6 +177,10 @@ impl Legacy {
             return Bracket::InnerRecord;
         }
         record.headline.start = self.stamps.time(before);
+        journal
+            .facts
+            .first_position
+            .get_or_insert(Position { time: record.headline.start, id: None });
         if self.record.replace(record).is_some() {
             journal.gap();
         }

@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use super::scan::Scanner;
 use crate::event::{Kind, Name, Phase, Spread, WorkItem};
+pub use table::coarse_phase;
 use table::{EVACUATE, MARK, POST_EVACUATE, PRE_EVACUATE, Role};
 
 /// Far more than any JDK prints. These stop a log without pause lines from piling up rows.

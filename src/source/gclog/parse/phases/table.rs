@@ -19,6 +19,10 @@ const CLASS_UNLOADING: &str = "class_unloading";
 const MERGE_HEAP_ROOTS: &str = "merge_heap_roots";
 const EXT_ROOT_SCANNING: &str = "ext_root_scanning";
 pub const UPDATE_RS: &str = "update_rs";
+const SCAN_HEAP_ROOTS: &str = "scan_heap_roots";
+const CODE_ROOT_SCANNING: &str = "code_root_scanning";
+const OBJECT_COPY: &str = "object_copy";
+const TERMINATION: &str = "termination";
 const OPTIONAL_EVACUATION: &str = "optional_evacuation";
 
 /// The main phases of a full collection. Anything else that it times is a part of marking.
@@ -48,10 +52,10 @@ const REPORT: &[Group] = &[
         (EVACUATE, &["Evacuate Collection Set", "Parallel Time"]),
         (EXT_ROOT_SCANNING, &["Ext Root Scanning"]),
         (UPDATE_RS, &["Update RS"]),
-        ("scan_heap_roots", &["Scan Heap Roots", "Scan RS"]),
-        ("code_root_scanning", &["Code Root Scan", "Code Root Scanning"]),
-        ("object_copy", &["Object Copy"]),
-        ("termination", &["Termination"]),
+        (SCAN_HEAP_ROOTS, &["Scan Heap Roots", "Scan RS"]),
+        (CODE_ROOT_SCANNING, &["Code Root Scan", "Code Root Scanning"]),
+        (OBJECT_COPY, &["Object Copy"]),
+        (TERMINATION, &["Termination"]),
         (WORKER_OTHER, &["GC Worker Other"]),
         (OPTIONAL_EVACUATION, &["Merge Optional Heap Roots", "Evacuate Optional Collection Set"]),
         (REFERENCE_PROCESSING, &["Reference Processing", "Ref Proc", "Ref Enq", "Reference Enqueuing"]),
@@ -97,10 +101,10 @@ const REPORT: &[Group] = &[
     ]),
     (Role::Part(OPTIONAL_EVACUATION), &[
         ("remembered_sets", &["Optional Remembered Sets"]),
-        ("scan_heap_roots", &["Optional Scan Heap Roots", "Optional Scan RS"]),
-        ("code_root_scanning", &["Optional Code Root Scan", "Optional Code Root Scanning"]),
-        ("object_copy", &["Optional Object Copy"]),
-        ("termination", &["Optional Termination"]),
+        (SCAN_HEAP_ROOTS, &["Optional Scan Heap Roots", "Optional Scan RS"]),
+        (CODE_ROOT_SCANNING, &["Optional Code Root Scan", "Optional Code Root Scanning"]),
+        (OBJECT_COPY, &["Optional Object Copy"]),
+        (TERMINATION, &["Optional Termination"]),
     ]),
     (Role::Part(REFERENCE_PROCESSING), &[
         ("reconsider_soft", &["Reconsider SoftReferences"]),
@@ -221,6 +225,16 @@ const TIMERS: &[Group] = &[(Role::Main, &[
         "Update Remembered Set Tracking After Rebuild", "Finalize Concurrent Mark Cleanup",
     ]),
 ])];
+
+/// The phase of G1's young pauses that holds `main` in a log without workers' rows.
+pub fn coarse_phase(main: &str) -> &str {
+    match main {
+        EXT_ROOT_SCANNING | UPDATE_RS | SCAN_HEAP_ROOTS | CODE_ROOT_SCANNING | OBJECT_COPY
+        | TERMINATION | WORKER_OTHER | WORKER_WAIT => EVACUATE,
+        REFERENCE_PROCESSING | WEAK_PROCESSING => POST_EVACUATE,
+        _ => main,
+    }
+}
 
 type Index = HashMap<&'static [u8], (&'static str, Role)>;
 

@@ -17,7 +17,7 @@ use super::phases::Timer;
 use super::remset::{self, Summaries};
 use super::scan::{Change, Scanner};
 use super::stamp::Decorators;
-use super::{Collector, Format, names};
+use super::{Collector, Format, Position, names};
 use crate::event::{Event, Incident, RememberedSet};
 pub use cycles::{Cycles, Place};
 use nesting::{Ended, Nesting};
@@ -43,6 +43,10 @@ impl Unified {
             return self.line_without_id(line, journal);
         };
         journal.facts.format = Some(Format::Unified);
+        journal
+            .facts
+            .first_position
+            .get_or_insert_with(|| Position { time: decorators.time(), id: Some(id) });
         journal.saw_id(id);
         let (is_young, message) = match message {
             [generation @ (b'y' | b'Y' | b'O'), b':', b' ', rest @ ..] => {
