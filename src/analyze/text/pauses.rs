@@ -1,0 +1,151 @@
+//! The tables about pauses and their phases.
+
+use super::layout::{Table, bar, sparkline};
+use super::units::{bytes, count, digits, known, percent, seconds};
+use crate::analyze::summary::{Durations, KindSummary, PhaseSummary, Summary, WorkerSummary};
+use crate::analyze::timeline::Stretch;
+
+/// Fewer pauses than this make no chart.
+const CHARTED_FROM: u64 = 10;
+
+pub fn by_kind(summary: &Summary) -> Table {
+    let mut table = Table::new(&[
+        "Pauses", "count", "total", "cost", "every", "mean", "p50", "p90", "p99", "max",
+    ]);
+    let cells = |it: &Durations| {
+        let elapsed = summary.elapsed_seconds;
+        let cost = known(elapsed.map(|elapsed| it.seconds / elapsed), percent);
+        let every = known(
+            elapsed.filter(|_| it.count > 1).map(|elapsed| elapsed / it.count as f64),
+            seconds,
+        );
+        let lengths =
+            [it.mean_seconds, it.p50_seconds, it.p90_seconds, it.p99_seconds, it.max_seconds];
+        [it.count.to_string(), seconds(it.seconds), cost, every]
+            .into_iter()
+            .chain(lengths.map(seconds))
+    };
+    for kind in &summary.kinds {
+        table.row(0, kind.kind.label(), cells(&kind.durations));
+        for step in kind.steps.iter().filter(|_| kind.steps.len() > 1) {
+            table.row(1, &step.step, cells(&step.durations));
+        }
+    }
+    if summary.kinds.len() > 1 {
+        table.row(0, "all", cells(&summary.pauses));
+    }
+    table
+}
+
+pub fn causes(summary: &Summary) -> Table {
+    let mut table = Table::new(&["Causes", "<kind", "count", "total", "max"]);
+    for kind in &summary.kinds {
+        for it in &kind.causes {
+            let label = kind.kind.label().to_owned();
+            table.row(
+                0,
+                &it.name,
+                [
+                    label,
+                    it.count.to_string(),
+                    known(it.seconds, seconds),
+                    known(it.max_seconds, seconds),
+                ],
+            );
+        }
+    }
+    table
+}
+
+pub fn longest(summary: &Summary) -> Table {
+    let mut table = Table::new(&["Longest", "began at", "<pause", "<cause", "<heap", "<mostly"]);
+    for it in &summary.longest {
+        let heap = it.heap_before_bytes.zip(it.heap_after_bytes);
+        let phase = it.longest_phase.as_ref().zip(it.longest_phase_seconds);
+        let cells = [
+            it.date.clone().or(it.uptime_seconds.map(|uptime| format!("{uptime:.3} s"))),
+            Some(format!("{} {}", it.kind.label(), it.step.as_deref().unwrap_or_default())),
+            it.cause.as_ref().map(ToString::to_string),
+            heap.map(|(before, after)| {
+                format!("{} to {}", bytes(before as f64), bytes(after as f64))
+            }),
+            phase.map(|(name, time)| format!("{name}, {}", seconds(time))),
+        ];
+        table.row(
+            0,
+            &seconds(it.seconds),
+            cells.map(|cell| cell.unwrap_or_else(|| "-".to_owned())),
+        );
+    }
+    table
+}
+
+pub fn course(summary: &Summary) -> Table {
+    let width = summary.timeline.stretch_seconds;
+    let mut table = Table::new(&["Over time", &format!("<{} a column", seconds(width)), "top"]);
+    let mut chart = |label, figure: &dyn Fn(&Stretch) -> Option<f64>, unit: fn(f64) -> String| {
+        let values: Vec<_> = summary.timeline.stretches.iter().map(figure).collect();
+        if let Some((line, top)) =
+            sparkline(&values).filter(|_| summary.pause_count >= CHARTED_FROM)
+        {
+            table.row(0, label, [line, unit(top)]);
+        }
+    };
+    let positive = |value: f64| (value > 0.0).then_some(value);
+    chart("longest pause", &|it| positive(it.max_seconds), seconds);
+    chart("time paused", &|it| positive(it.pause_seconds), seconds);
+    chart("heap after GC", &|it| it.heap_floor_bytes.map(|it| it as f64), bytes);
+    table
+}
+
+pub fn phases(kind: &KindSummary) -> Table {
+    let title = format!(
+        "Phases of {}",
+        count(kind.phase_pause_count, &format!("{} pause", kind.kind.label()))
+    );
+    let mut table = Table::new(&[&title, "total", "mean", "max", "share", "<"]);
+    for it in &kind.phases {
+        let times = [it.seconds, it.mean_seconds, it.max_seconds].map(seconds);
+        table.row(0, &it.phase, times.into_iter().chain([percent(it.share), bar(it.share)]));
+    }
+    table
+}
+
+/// Every phase with its parts and work items under it, in the columns of G1's own report.
+pub fn workers(kind: &KindSummary) -> Table {
+    let title = format!("Detail of the mean {} pause", kind.kind.label());
+    let mut table =
+        Table::new(&[&title, "time", "min", "avg", "max", "diff", "sum", "workers", "max/avg"]);
+    let has_parent = |it: &PhaseSummary| {
+        kind.phases
+            .iter()
+            .chain(&kind.finer_phases)
+            .any(|other| Some(&other.phase) == it.within.as_ref())
+    };
+    if !kind.finer_phases.is_empty() {
+        for phase in kind.phases.iter().chain(kind.finer_phases.iter().filter(|it| !has_parent(it)))
+        {
+            add_with_parts(&mut table, 0, phase, &kind.finer_phases);
+        }
+    }
+    table
+}
+
+fn add_with_parts(table: &mut Table, depth: usize, phase: &PhaseSummary, finer: &[PhaseSummary]) {
+    let columns = |it: WorkerSummary, unit: fn(f64) -> String| {
+        let figures = [it.min, it.avg, it.max, it.diff, it.sum].map(unit);
+        figures.into_iter().chain([format!("{:.1}", it.workers), known(it.imbalance, digits)])
+    };
+    let workers = phase.workers.into_iter().flat_map(|it| columns(it, seconds));
+    table.row(depth, &phase.phase, [seconds(phase.mean_seconds)].into_iter().chain(workers));
+    for item in phase.items.iter().filter(|it| it.workers.sum > 0.0) {
+        table.row(
+            depth + 1,
+            &format!("# {}", item.item),
+            [String::new()].into_iter().chain(columns(item.workers, digits)),
+        );
+    }
+    for part in finer.iter().filter(|it| it.within.as_ref() == Some(&phase.phase)) {
+        add_with_parts(table, depth + 1, part, finer);
+    }
+}
