@@ -1,5 +1,6 @@
 use ratatui::Terminal;
 use ratatui::backend::TestBackend;
+use ratatui::buffer::Cell;
 use ratatui::crossterm::event::KeyCode;
 
 use super::app::{Answer, App};
@@ -57,7 +58,7 @@ fn press(app: &mut App, keys: &str) {
 fn screen(app: &mut App, width: u16, height: u16) -> String {
     let mut terminal = Terminal::new(TestBackend::new(width, height)).unwrap();
     terminal.draw(|frame| app.draw(frame)).unwrap();
-    terminal.backend().to_string()
+    terminal.backend().buffer().content.iter().map(Cell::symbol).collect()
 }
 
 fn order(app: &mut App) -> Vec<&'static str> {
