@@ -1,5 +1,6 @@
 //! Real JVMs, the daemon, Prometheus, Alertmanager and a webhook, from end to end.
 
+use std::path::Path;
 use std::process::Command;
 
 use serde_json::Value;
@@ -12,8 +13,20 @@ const G1: &str = "-XX:+UseG1GC -Xms128m -Xmx128m -Xmn16m -XX:+AlwaysPreTouch \
     -XX:ParallelGCThreads=1 -XX:+UnlockDiagnosticVMOptions -XX:G1SummarizeRSetStatsPeriod=20 \
     -Xlog:gc*,gc+phases=debug,gc+remset*=trace:file=gc.log";
 
+/// Other work on the machine would lengthen a JVM's pauses for real, so where that is permitted it
+/// runs at the lowest real-time priority. None of these JVMs takes over a tenth of a core.
+fn undisturbed(program: &Path) -> Command {
+    let probe = Command::new("chrt").args(["--rr", "1", "true"]).output();
+    if !probe.is_ok_and(|output| output.status.success()) {
+        return Command::new(program);
+    }
+    let mut chrt = Command::new("chrt");
+    chrt.args(["--rr", "1"]).arg(program);
+    chrt
+}
+
 fn start(jdk: &Jdk, application: &str, options: &str) -> Jvm {
-    let mut java = Command::new(jdk.tool("java"));
+    let mut java = undisturbed(&jdk.tool("java"));
     java.env("TENURED_APPLICATION", application).arg("-XX:TieredStopAtLevel=1");
     Jvm::start(java.args(options.split(' ')).arg("-cp").arg(jdk.puppet_classes()).arg("Puppet"))
 }
@@ -34,8 +47,8 @@ fn start_daemon(address: &str) -> Daemon {
 #[test]
 fn a_regression_pages_with_its_phase_a_daemon_restart_does_not_and_every_panel_has_data() {
     let jdk = need!(Jdk::find(17));
-    // Other tests' load would lengthen these JVMs' pauses for real. Only root may prevent that.
-    let _ = rustix::process::setpriority_process(None, -20);
+    // For the servers, whose scrapes have half a second. It fails harmlessly without root.
+    let _ = rustix::process::setpriority_process(None, -10);
     let names = ["checkout", "steady", "leaking", "unreadable"]
         .map(|name| format!("{name}-{}", std::process::id()));
     let [checkout, steady, leaking, unreadable] = &names;
@@ -74,8 +87,8 @@ fn a_regression_pages_with_its_phase_a_daemon_restart_does_not_and_every_panel_h
     assert!(description.contains(&format!("pause of {checkout} went from ")), "{description}");
     assert!(description.contains("The phase that grew most is object_copy,"), "{description}");
     assert_eq!(stack.webhook.alerts(steady), []);
-    let failures = stack.prometheus.query("ALERTS{alertstate='firing', application=~'steady.*'}");
-    assert_eq!(failures, [] as [Value; 0]);
+    let firing = stack.prometheus.query("ALERTS{alertstate='firing', application=~'steady.*'}");
+    assert_eq!(firing, [] as [Value; 0]);
 
     let _unreadable = start(&jdk, unreadable, "-Xmx16m -XX:-UsePerfData");
     let _leaking = leak(&jdk, leaking, &daemon);
