@@ -147,8 +147,8 @@ impl OldCollections {
         let of_steps = sizing.marking_pauses.iter().map(|pause| (pause.step, &pause.slopes));
         let slopes = of_kinds.chain(of_steps).map(|(pause, slopes)| Slope {
             pause,
-            young_seconds_per_byte: slopes.young.slope(),
-            old_seconds_per_byte: slopes.old.slope(),
+            young_seconds_per_byte: slopes.young(),
+            old_seconds_per_byte: slopes.old(),
         });
         Self {
             cycle_pauses: Cost {
