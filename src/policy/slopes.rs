@@ -25,6 +25,14 @@ impl SizeFit {
 }
 
 impl Slopes {
+    pub fn young(&self) -> Option<f64> {
+        self.young.slope()
+    }
+
+    pub fn old(&self) -> Option<f64> {
+        self.old.slope()
+    }
+
     pub(super) fn add(&mut self, seconds: f64, young_capacity: Option<u64>, old_free: Option<u64>) {
         for (fit, bytes) in [(&mut self.young, young_capacity), (&mut self.old, old_free)] {
             if let Some(bytes) = bytes {
