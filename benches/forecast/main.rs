@@ -21,7 +21,7 @@ const CHECKPOINTS: [f64; 3] = [0.5, 0.75, 0.9];
 fn main() {
     let set = if std::env::args().any(|it| it == "tuning") { "tuning" } else { "scoring" };
     let (leaking, healthy): (Vec<_>, Vec<_>) =
-        Run::set(set).into_iter().partition(|run| run.exhausted);
+        Run::set(set, "").into_iter().partition(|run| run.exhausted);
     println!(
         "The {set} set: {} runs that ran out of heap, {} others.\n",
         leaking.len(),

@@ -2,7 +2,7 @@
 # Records one set of runs for the forecast benchmark: record.sh DIRECTORY FIRST_SEED
 #
 # Each shape of Load.java runs once on each collector, all at the same time. That takes about ten
-# minutes and 6 GB. A run is its GC log, named SHAPE.COLLECTOR.HEAP_MIB.YOUNG_MIB.ENDING.log.gz.
+# minutes and 6 GB. A run is its GC log, named SHAPE.COLLECTOR.HEAP.YOUNG.ENDING.SEED.log.gz.
 set -euo pipefail
 
 directory=$1
@@ -31,7 +31,7 @@ record() {
   if grep -q OutOfMemoryError "$log.out"; then ending=exhausted; fi
   # Of the phases and the heap's details, only pauses and the generations' sizes are needed.
   grep -E '\[gc *\]|Pause |(New|Gen|Tenured|CMS|regions): ' "$log" |
-    gzip -9n >"$directory/$shape.$collector.$heap.$young.$ending.log.gz"
+    gzip -9n >"$directory/$shape.$collector.$heap.$young.$ending.$seed.log.gz"
 }
 
 for shape in "${shapes[@]}"; do

@@ -23,11 +23,12 @@ pub struct Run {
 }
 
 impl Run {
-    /// The runs of `tuning` or of `scoring`.
-    pub fn set(name: &str) -> Vec<Self> {
+    /// The runs of `tuning` or of `scoring` whose file name starts with `prefix`.
+    pub fn set(name: &str, prefix: &str) -> Vec<Self> {
         let directory = Path::new(env!("CARGO_MANIFEST_DIR")).join("benches/forecast").join(name);
         let mut paths: Vec<_> =
             fs::read_dir(directory).unwrap().map(|it| it.unwrap().path()).collect();
+        paths.retain(|path| path.file_name().unwrap().to_str().unwrap().starts_with(prefix));
         paths.sort();
         paths.iter().map(|path| Self::read(path)).collect()
     }

@@ -78,7 +78,8 @@ impl Model {
 
     /// Until live data fills the heap.
     pub fn heap_exhaustion(&self, now: Duration) -> Option<Estimate> {
-        self.live_growth.time_to_fill(&self.heap.sizes, now)
+        let survived = self.promotion.survived.average().unwrap_or(0.0);
+        self.live_growth.time_to_fill(&self.heap.sizes, survived, now)
     }
 
     fn cost_of(&self, kind: Kind) -> Option<f64> {

@@ -17,8 +17,6 @@ const STALE_AFTER_INTERVALS: f64 = 20.0;
 /// Collectors give up before the last byte is used.
 const USABLE_SHARE: f64 = 0.98;
 const CAUTIOUS_USABLE_SHARE: f64 = 0.92;
-/// Live data that overflows a fixed old generation can have eden, but not the survivor spaces.
-const USABLE_YOUNG_SHARE: f64 = 0.7;
 
 /// Both in seconds.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -134,10 +132,11 @@ impl LiveGrowth {
         self.meter.interrupt();
     }
 
-    pub fn time_to_fill(&self, heap: &Sizes, now: Duration) -> Option<Estimate> {
+    pub fn time_to_fill(&self, heap: &Sizes, survived: f64, now: Duration) -> Option<Estimate> {
         let max = heap.heap_max? as f64;
         let old_max = heap.old_max.map_or(max, |bytes| max.min(bytes as f64));
-        let limit = f64::min(USABLE_SHARE * max, old_max + USABLE_YOUNG_SHARE * (max - old_max));
+        // Live data that overflows a fixed old generation can have eden, but not the two survivors.
+        let limit = f64::min(USABLE_SHARE * max, old_max.max(max - 2.0 * survived));
         let rise = self.trend.rise_towards(limit, now.as_secs_f64())?;
         // Once the old generation alone is full, every collection is a full one.
         let cautious = rise.earliest_time_to(old_max.min(CAUTIOUS_USABLE_SHARE * max));

@@ -124,6 +124,9 @@ impl Model {
             Event::Pause(pause) => self.take_pause(pause, origin),
             Event::Unseen { kind, count, total } => {
                 self.pauses_of(*kind).add_unseen(*count, *total, origin);
+                if *kind == Kind::Young {
+                    self.promotion.skip(*count, origin);
+                }
             }
             Event::Concurrent(phase) => self.take_concurrent(phase, origin),
             Event::RememberedSet(reading) => self.remembered_set.add(reading, origin),

@@ -20,7 +20,7 @@ pub struct Promotion {
 pub struct PromotionTotals {
     pub bytes: u64,
     pub samples: u64,
-    /// Samples that were negative, or mixed up with other work.
+    /// Samples that were negative, mixed up with other work, or never seen.
     pub skipped: u64,
 }
 
@@ -41,13 +41,22 @@ impl Promotion {
         self.estimated = estimated;
     }
 
+    pub(super) fn skip(&mut self, collections: u64, origin: Origin) {
+        if let Some(totals) = &mut self.totals {
+            totals.skipped = totals.skipped.saturating_add(collections * origin.count());
+        }
+    }
+
     pub(super) fn add(&mut self, pause: &Pause, origin: Origin) {
         if let Some(bytes) = pause.survived {
             self.survived.add(bytes as f64);
         }
         match pause.promoted {
             Promoted::NotReported => {}
-            Promoted::Ambiguous => self.totals.get_or_insert_default().skipped += origin.count(),
+            Promoted::Ambiguous => {
+                self.totals.get_or_insert_default();
+                self.skip(1, origin);
+            }
             Promoted::Bytes(bytes) => {
                 self.promoted.add_no_zero_deviation(bytes as f64);
                 self.latest = Some(bytes);

@@ -29,6 +29,8 @@ const BEND_MIN: f64 = 0.7;
 const NEW_GROUND_MIN: f64 = 0.3;
 /// This close to the limit a rise may flatten, because the collector is throttling the program.
 const NEARLY_FULL: f64 = 0.88;
+/// The limit is first met by a peak, though seldom by the highest.
+const USUAL_PEAK_SHARE: f64 = 0.2;
 
 #[derive(Clone, Copy, Debug)]
 struct Point {
@@ -55,12 +57,12 @@ pub struct Rise {
 
 impl Rise {
     pub fn time_to(&self, limit: f64) -> f64 {
-        ((limit - self.level) / self.slope).max(0.0)
+        ((limit - self.level - USUAL_PEAK_SHARE * self.peak) / self.slope).max(0.0)
     }
 
     /// For the highest peak so far, on a line at the steep end of what the points allow.
     pub fn earliest_time_to(&self, limit: f64) -> f64 {
-        Self { slope: self.slope + 2.0 * self.slope_error, ..*self }.time_to(limit - self.peak)
+        ((limit - self.level - self.peak) / (self.slope + 2.0 * self.slope_error)).max(0.0)
     }
 }
 

@@ -26,7 +26,7 @@ pub static FAMILIES: &[Family] = &[
     },
     family! {
         Counter, Promotion, "promotion_samples_skipped_total", [],
-        "Young collections whose promotion was negative or mixed up with other work.",
+        "Young collections whose promotion was negative, mixed up with other work, or not seen.",
         |runtime, series| series.put(&[], runtime.model.promotion.totals.map(|it| it.skipped as f64))
     },
     family! {

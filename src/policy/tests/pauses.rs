@@ -128,7 +128,8 @@ fn headroom_is_counted_in_padded_promotions_and_an_ambiguous_one_is_skipped() {
         [Promoted::Bytes(1000), Promoted::Ambiguous, Promoted::Bytes(2000)].map(promoting),
     );
     assert_is(model.promotion_headroom_ratio(), 9000.0 / 2250.0);
-    assert_eq!(model.promotion.totals.unwrap().skipped, 1);
+    record(&mut model, [Event::Unseen { kind: Kind::Young, count: 3, total: ms(3) }]);
+    assert_eq!(model.promotion.totals.unwrap().skipped, 4);
 }
 
 #[test]
