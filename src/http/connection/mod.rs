@@ -98,6 +98,8 @@ struct Connection {
 impl Connection {
     async fn run(self, socket: TcpStream) {
         let refusal = tokio::select! {
+            // If it was we who were held up, a request that has been waiting is not late.
+            biased;
             outcome = self.open(socket) => outcome.err(),
             stage = self.progress.overdue(&self.site.settings) => {
                 (stage != Stage::Idle).then_some(Refusal::Timeout)
@@ -109,9 +111,15 @@ impl Connection {
     }
 
     async fn open(&self, socket: TcpStream) -> Result<(), Refusal> {
-        let mut first = [0];
-        // A port check connects and leaves without a word.
-        let Ok(1) = socket.peek(&mut first).await else { return Ok(()) };
+        let (mut first, mut stop) = ([0], self.stop.clone());
+        // A port check leaves without a word, and a browser opens spares that it may never use.
+        let spoke = tokio::select! {
+            peeked = socket.peek(&mut first) => matches!(peeked, Ok(1)),
+            _ = stop.changed() => false,
+        };
+        if !spoke {
+            return Ok(());
+        }
         let security = self.site.security.current().await;
         let socket = self.progress.watch_reads(socket);
         // Boxed, so that a connection that says nothing holds next to no memory.

@@ -1,0 +1,44 @@
+//! The server, the API, the status page and `top`, each through a real client.
+
+mod api;
+mod browser;
+mod page;
+mod pki;
+mod runtimes;
+mod server;
+mod terminal;
+mod tls;
+mod top;
+
+use std::process::{Command, Output};
+
+use serde_json::Value;
+use tenured_testkit::{Daemon, DaemonBuilder, daemon};
+
+/// A daemon that sees only what the test publishes to its area.
+fn secluded() -> DaemonBuilder {
+    daemon!().env("TENURED_JVM_ENABLED", "false")
+}
+
+fn tenured() -> Command {
+    Command::new(env!("CARGO_BIN_EXE_tenured"))
+}
+
+/// Such as `127.0.0.1:40123`.
+fn address(daemon: &Daemon) -> &str {
+    daemon.url.split_once("://").unwrap().1
+}
+
+fn json(daemon: &Daemon, path: &str) -> Value {
+    serde_json::from_str(&daemon.get(path)).unwrap()
+}
+
+/// Both of its streams.
+fn said(output: &Output) -> String {
+    String::from_utf8_lossy(&[&output.stdout[..], &output.stderr].concat()).into_owned()
+}
+
+#[track_caller]
+fn assert_has(text: &str, expected: &str) {
+    assert!(text.contains(expected), "{expected:?} is not in:\n{text}");
+}

@@ -1,0 +1,77 @@
+//! Runtimes whose every number the test chooses, publishing through the real area.
+
+use std::time::Duration;
+
+use tenured_publish::{Builder, Kind, Publisher, Sizes, Timestamp, Writer};
+use tenured_testkit::{Daemon, wait_until};
+
+use crate::json;
+
+/// A name that would act if a page or a terminal took it for anything but text.
+pub const HOSTILE: &str = "<img src=x onerror=alert(1)>\u{1b}]0;owned\u{7}\u{1b}[2J";
+pub const MIB: u64 = 1 << 20;
+
+pub struct Runtime {
+    /// Its `pid` label.
+    pub pid: String,
+    publisher: Publisher,
+    writer: Writer,
+}
+
+fn builder(daemon: &Daemon, application: &str) -> Builder {
+    let builder = Publisher::builder("testvm").collector("semispace").area_dir(&daemon.area);
+    builder.application(application).ring_bytes(16 << 10)
+}
+
+impl Runtime {
+    /// Returns once the daemon is watching it.
+    pub fn start(daemon: &Daemon, application: &str) -> Self {
+        let publisher = builder(daemon, application).open();
+        assert!(publisher.is_publishing(), "{:?}", publisher.error());
+        let plain_part = application.split(char::is_control).next().unwrap();
+        let pid = wait_until("the runtime is listed", || {
+            let listing = json(daemon, "/api/v1/runtimes");
+            let mut runtimes = listing["runtimes"].as_array()?.iter();
+            let ours =
+                runtimes.find(|it| it["application"].as_str().unwrap().starts_with(plain_part));
+            Some(ours?["pid"].as_str()?.to_owned())
+        });
+        Self { pid, writer: publisher.writer(), publisher }
+    }
+
+    /// A young pause that takes the heap from 300 to 100 MiB and promotes 2. Half of it is `phase`,
+    /// in which two workers take a quarter and three quarters of `millis`.
+    pub fn pause(&mut self, millis: u64, phase: &str) {
+        let length = Duration::from_millis(millis);
+        let phase = self.publisher.phase(Kind::Young, phase);
+        let workers = self.publisher.workers(2);
+        workers.worker(0).record(phase, length / 4);
+        workers.worker(1).record(phase, length * 3 / 4);
+        let sizes = |used: u64| Sizes {
+            heap_used: Some(used * MIB),
+            heap_max: Some(512 * MIB),
+            old_used: Some(56 * MIB),
+            old_max: Some(256 * MIB),
+            ..Sizes::default()
+        };
+        let start = Timestamp::now();
+        std::thread::sleep(length);
+        let mut pause = self.writer.past(Kind::Young, start, length);
+        pause.before(sizes(300)).after(sizes(100)).promoted(2 * MIB).workers(&workers);
+        pause.commit();
+    }
+
+    /// Starts a pause that does not end.
+    pub fn hang(&mut self) {
+        self.writer.begin(Kind::Full).park();
+    }
+}
+
+/// Idle runtimes named `app-0` and so on. Returns once the daemon has them all.
+pub fn crowd(daemon: &Daemon, count: usize) -> Vec<Publisher> {
+    let listed = || json(daemon, "/api/v1/runtimes")["runtimes"].as_array().unwrap().len();
+    let expected = listed() + count;
+    let crowd = (0..count).map(|number| builder(daemon, &format!("app-{number}")).open()).collect();
+    wait_until("all the runtimes are listed", || (listed() == expected).then_some(()));
+    crowd
+}
