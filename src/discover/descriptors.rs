@@ -112,11 +112,6 @@ impl OpenFiles for Descriptors {
         let pin = Pin::inside(&self.process, path, "its rotated log")?;
         Ok(Box::new(LogDirectory { pin, owner: self.process.uid() }))
     }
-
-    fn open_beside(&self, file: &OpenFile, name: &OsStr) -> Result<File, Problem> {
-        let path = file.path.with_file_name(name);
-        Pin::inside(&self.process, &path, "its rotated log")?.open(self.process.uid())
-    }
 }
 
 struct LogDirectory {

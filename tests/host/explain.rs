@@ -5,7 +5,7 @@ use std::fs;
 use std::process::Command;
 
 use serde_json::{Value, json};
-use tenured_testkit::{Jdk, Jvm, need, tool};
+use tenured_testkit::{Jdk, Jvm, daemon, need, tool};
 
 use crate::rig::*;
 
@@ -105,6 +105,26 @@ fn counters_agree_with_jstat_and_mask_secrets_unless_asked() {
     }
     let shown = stdout(&mut tenured(&["counters", "--show-secrets", &pid]));
     assert!(shown.contains("hunter2") && shown.contains("hunter3") && !shown.contains('\x1b'));
+}
+
+#[test]
+fn a_publisher_is_listed_under_the_rules_and_has_counters_too() {
+    let dir = open_dir();
+    let daemon = daemon!().arg("demo").start();
+    let pid = daemon.process.id().to_string();
+    daemon.watches(&pid);
+    let rules = dir.path().join("rules.toml");
+    fs::write(&rules, "[[rules]]\nname = 'demo'\napplication = 'renamed'").unwrap();
+    let beside = |arguments: &[&str]| {
+        stdout(
+            tenured(arguments).arg("--area.dir").arg(&daemon.area).arg("--config.file").arg(&rules),
+        )
+    };
+
+    let table = beside(&["list"]);
+    let row = table.lines().find(|line| line.starts_with(&format!("{pid} "))).unwrap();
+    assert!(row.contains(" renamed ") && row.contains(" area "), "{table}");
+    assert!(beside(&["counters", &pid]).contains("pauses.young.count"));
 }
 
 #[test]

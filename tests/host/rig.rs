@@ -59,9 +59,12 @@ impl Via {
 
     /// A user of its own, with the two documented capabilities and no way to gain more.
     pub fn capable_user(self) -> Self {
+        self.capable(DAEMON_USER)
+    }
+
+    pub fn capable(self, uid: u32) -> Self {
         let sets = ["bounding-set", "inh-caps", "ambient-caps"];
-        self.user(DAEMON_USER)
-            .then(sets.map(|set| format!("--{set}=-all,+dac_read_search,+sys_ptrace")))
+        self.user(uid).then(sets.map(|set| format!("--{set}=-all,+dac_read_search,+sys_ptrace")))
     }
 
     /// Needs a `/tmp` of its own after it, or the JVM would sweep away other JVMs' files.

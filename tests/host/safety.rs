@@ -7,7 +7,7 @@ use std::os::unix::fs::chown;
 use std::process::Command;
 
 use rustix::process::Signal;
-use tenured_testkit::{Daemon, Jdk, Jvm, daemon, need, tool, wait_until};
+use tenured_testkit::{Child, Daemon, Jdk, Jvm, daemon, missing, need, tool, wait_until};
 
 use crate::rig::*;
 
@@ -131,6 +131,32 @@ fn nothing_but_the_jvm_s_own_file_is_read_as_its_perfdata() {
         let series = wait_for_problem(&files_only, jvm, "file_refused");
         assert_eq!(series.value("gc_pause_seconds_count"), None, "{tamper}");
     }
+}
+
+#[test]
+fn a_hung_file_system_stalls_only_the_jvm_on_it() {
+    need!(root());
+    need!(fs::metadata("/dev/fuse").ok().or_else(|| missing("FUSE")));
+    let (jdk, tmp, uid) = (need!(Jdk::find(17)), open_dir(), STRANGER + 3);
+    let mut stuck = via().tmp(tmp.path()).puppet(&jdk, &[]);
+    // Covers its log's directory with a FUSE mount that nobody answers. It hangs only `uid`.
+    let mount = format!(
+        "exec 9<>/dev/fuse; mount -i -c -t fuse -o fd=9,rootmode=40000,user_id={uid},group_id={uid} hung \"$0\""
+    );
+    let log_dir = fs::read_link(format!("/proc/{}/cwd", stuck.pid())).unwrap();
+    let beside = via().then(["nsenter", "--mount", "--target", &stuck.pid().to_string()]);
+    let server = Child::spawn(beside.shell(&mount, log_dir).command("sleep").arg("300"));
+    wait_until("it is mounted", || {
+        fs::read_to_string(format!("/proc/{}/mounts", stuck.pid())).unwrap().find("hung")
+    });
+
+    let daemon = via().capable(uid).daemon().start();
+    wait_for_problem(&daemon, &stuck, "read_stalled");
+    assert_read(&daemon, &mut via().puppet(&jdk, &[]), 0.0, "perfdata");
+
+    drop(server);
+    daemon.wait_for(stuck.pid(), "it has recovered", |it| problems(it).is_empty());
+    assert_counted(&daemon, &mut stuck, 0.0);
 }
 
 #[test]

@@ -37,7 +37,7 @@ const NAME_PROPERTIES: [&str; 11] = [
 ];
 
 pub struct Naming {
-    /// With the application, pid, user, placement and labels filled in.
+    /// With the application, pid, start time, user, placement and labels filled in.
     pub identity: Identity,
     pub problem: Option<Problem>,
 }
@@ -55,6 +55,7 @@ impl Rules {
         let mut identity = Identity {
             application: printable(name, MAX_NAME_LEN),
             pid: process.pid().to_string().into(),
+            started: process.started(),
             ..Identity::default()
         };
         let own = identity.application.clone();

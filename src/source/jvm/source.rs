@@ -27,7 +27,7 @@ pub struct Jvm {
     counters: Counters,
     logs: Logs,
     naming: Option<Naming>,
-    reviewed: Instant,
+    reviewed: Option<Instant>,
     /// As last reported.
     identity: Identity,
 }
@@ -42,32 +42,38 @@ impl Jvm {
             descriptors: Descriptors::new(process),
             counters: Counters::new(memory),
             naming: None,
-            reviewed: Instant::now(),
+            reviewed: None,
             identity: Identity::default(),
         }
     }
 
-    /// Names it, or returns what the poll should answer instead.
-    fn introduce(&mut self, within: Duration) -> Result<(), Status> {
-        let (process, facts) = (self.descriptors.process(), self.counters.facts());
-        if self.counters.is_jvm() != Some(false) {
-            if facts.is_none() && self.counters.problem().is_none() {
-                let waiting = Status::PollWithin(within.min(LONGEST_SLEEP));
-                return Err(if process.is_running() { waiting } else { Status::Ignored });
+    /// Polls a process that has not been reported yet.
+    fn meet(&mut self, report: &mut Report) -> Status {
+        let process = self.descriptors.process();
+        let within = self.counters.poll(process, self.newborn, report);
+        let facts = self.counters.facts();
+        let naming = match self.counters.is_jvm() {
+            Some(false) => None,
+            _ if facts.is_some() || self.counters.problem().is_some() => {
+                self.rules.name_jvm(process, facts)
             }
-            let started = process.started();
-            self.naming = self.rules.name_jvm(process, facts);
-            // What was read of a process that exited meanwhile may be a wrong name.
-            self.naming.take_if(|_| !process.is_running());
-            if let Some(naming) = &mut self.naming {
-                naming.identity.started = started;
-                return Ok(());
-            }
+            _ if process.is_running() => return Status::PollWithin(within.min(LONGEST_SLEEP)),
+            _ => None,
+        };
+        // What was read of a process that exited meanwhile may be a wrong name.
+        if !process.is_running() {
+            return Status::Ignored;
         }
-        if process.is_running() {
+        if naming.is_none() {
             self.claim.dismiss();
+            return Status::Ignored;
         }
-        Err(Status::Ignored)
+        let processors = discover::processors(process);
+        report.backlog.insert(0, Event::Tuning(Tuning { processors, ..Tuning::default() }));
+        self.naming = naming;
+        self.identify(report);
+        // Its logs wait for the next poll, so that one on a hung file system has a name to blame.
+        Status::PollWithin(Duration::ZERO)
     }
 
     fn is_hotspot(&self) -> bool {
@@ -78,8 +84,8 @@ impl Jvm {
         self.counters.problem().is_some_and(|problem| problem.reason == reason)
     }
 
-    /// Reports the problems, and the identity if it has changed.
-    fn review(&mut self, report: &mut Report) {
+    /// Reports its identity, if that has changed.
+    fn identify(&mut self, report: &mut Report) {
         let Some(naming) = &self.naming else { return };
         let facts = self.counters.facts();
         let log = self.logs.is_reading().then_some("gclog");
@@ -95,8 +101,6 @@ impl Jvm {
             report.identity = Some(identity.clone());
             self.identity = identity;
         }
-        report.problems = Some(self.problems().chain(naming.problem.clone()).collect());
-        self.reviewed = Instant::now();
     }
 
     fn problems(&self) -> impl Iterator<Item = Problem> {
@@ -111,16 +115,19 @@ impl Jvm {
             }
             problem.clone()
         });
-        of_counters.into_iter().chain(of_logs)
+        let of_name = self.naming.as_ref().and_then(|naming| naming.problem.clone());
+        of_counters.into_iter().chain(of_logs).chain(of_name)
     }
 }
 
 impl Source for Jvm {
     fn poll(&mut self, report: &mut Report) -> Status {
+        if self.naming.is_none() {
+            return self.meet(report);
+        }
         let (process, was_reading) = (self.descriptors.process(), self.logs.is_reading());
-        let is_new = self.naming.is_none();
-        let review_due = is_new || self.reviewed.elapsed() >= REVIEW_INTERVAL;
-        if review_due && !is_new && !process.is_running() {
+        let review_due = self.reviewed.is_none_or(|at| at.elapsed() >= REVIEW_INTERVAL);
+        if review_due && !process.is_running() {
             self.counters.finish(report);
             self.logs.finish(self.counters.facts(), report);
             return Status::Exited;
@@ -128,20 +135,14 @@ impl Source for Jvm {
 
         // Counters that turn up late must not count again what a log has counted.
         let mut within = self.counters.poll(process, self.newborn && !was_reading, report);
-        if is_new && let Err(status) = self.introduce(within) {
-            *report = Report::default();
-            return status;
-        }
-        if is_new {
-            let processors = discover::processors(self.descriptors.process());
-            report.backlog.insert(0, Event::Tuning(Tuning { processors, ..Tuning::default() }));
-        }
         if self.is_hotspot() && !self.has_problem(&NEVER_STARTED) {
-            within =
-                within.min(self.logs.poll(&mut self.descriptors, self.counters.facts(), report));
+            let facts = self.counters.facts();
+            within = within.min(self.logs.poll(&mut self.descriptors, facts, report));
         }
         if review_due || self.logs.is_reading() != was_reading {
-            self.review(report);
+            self.identify(report);
+            report.problems = Some(self.problems().collect());
+            self.reviewed = Some(Instant::now());
         }
         Status::PollWithin(within.min(LONGEST_SLEEP))
     }
