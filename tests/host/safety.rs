@@ -138,14 +138,15 @@ fn a_hung_file_system_stalls_only_the_jvm_on_it() {
     need!(root());
     need!(fs::metadata("/dev/fuse").ok().or_else(|| missing("FUSE")));
     let (jdk, tmp, uid) = (need!(Jdk::find(17)), open_dir(), STRANGER + 3);
-    let mut stuck = via().tmp(tmp.path()).puppet(&jdk, &[]);
-    // Covers its log's directory with a FUSE mount that nobody answers. It hangs only `uid`.
+    let nested_log = "mkdir logs; ln -s logs/gc.log";
+    let mut stuck = via().tmp(tmp.path()).shell(nested_log, "sh").puppet(&jdk, &[]);
+    // Covers the way to its log with a FUSE mount that nobody answers. It hangs only `uid`.
     let mount = format!(
         "exec 9<>/dev/fuse; mount -i -c -t fuse -o fd=9,rootmode=40000,user_id={uid},group_id={uid} hung \"$0\""
     );
-    let log_dir = fs::read_link(format!("/proc/{}/cwd", stuck.pid())).unwrap();
+    let cwd = fs::read_link(format!("/proc/{}/cwd", stuck.pid())).unwrap();
     let beside = via().then(["nsenter", "--mount", "--target", &stuck.pid().to_string()]);
-    let server = Child::spawn(beside.shell(&mount, log_dir).command("sleep").arg("300"));
+    let server = Child::spawn(beside.shell(&mount, cwd).command("sleep").arg("300"));
     wait_until("it is mounted", || {
         fs::read_to_string(format!("/proc/{}/mounts", stuck.pid())).unwrap().find("hung")
     });
