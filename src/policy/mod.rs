@@ -37,7 +37,7 @@ pub use promotion::{Promotion, PromotionTotals};
 pub use remembered_set::{Refinement, Total};
 pub use settings::Settings;
 pub use sizing::{MarkingPause, Sizing};
-pub use slopes::{SizeFit, Slopes};
+pub use slopes::Slopes;
 pub use table::{ByKind, Table};
 
 use crate::event::{ConcurrentPhase, Event, Expectation, Kind, Name, Pause, Tuning, View, step};

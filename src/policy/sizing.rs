@@ -80,7 +80,8 @@ impl Sizing {
         let step = pause.step.as_deref();
         let is_mixing = matches!(step, Some(step::PREPARE_MIXED | step::MIXED));
         if self.is_settling && !is_mixing && pause.kind != Kind::Full {
-            let old_capacity = pause.before.old_capacity.or(pause.after.old_capacity);
+            // A log's capacity before a pause is only the last one it saw, from before the resizing.
+            let old_capacity = pause.after.old_capacity.or(pause.before.old_capacity);
             self.settle(&Sizes { old_capacity, ..pause.before }, heap);
         }
         self.sizes = overlay(&pause.after, &self.sizes);

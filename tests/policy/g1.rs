@@ -13,7 +13,7 @@ on_jdks!(
 );
 
 fn start(daemon: &Daemon, jdk: &Jdk, options: &str) -> Jvm {
-    let heap = ["-XX:+UseG1GC", "-Xms64m", "-Xmx64m", "-Xmn6m"];
+    let heap = ["-XX:+UnlockDiagnosticVMOptions", "-XX:+UseG1GC", "-Xms64m", "-Xmx64m", "-Xmn6m"];
     let jvm = jdk.puppet(heap.into_iter().chain(options.split_whitespace()));
     daemon.watches(jvm.pid());
     jvm
@@ -63,12 +63,13 @@ fn workers_and_remembered_sets_are_as_logged(jdk: &Jdk) {
         25 => "-XX:G1RSetUpdatingPauseTimePercent=0",
         _ => {
             "-XX:-G1UseAdaptiveConcRefinement -XX:G1ConcRefinementGreenZone=1 \
-              -XX:G1ConcRefinementYellowZone=2 -XX:G1ConcRefinementRedZone=3"
+              -XX:G1ConcRefinementYellowZone=2 -XX:G1ConcRefinementRedZone=3 \
+              -XX:G1RSetRegionEntries=1 -XX:G1RSetSparseRegionEntries=1"
         }
     };
     let options = format!(
         "{logging} {pressure} -XX:G1UpdateBufferSize=8 -XX:ParallelGCThreads=3 \
-         -XX:InitiatingHeapOccupancyPercent=100 -XX:+UnlockDiagnosticVMOptions -XX:G1SummarizeRSetStatsPeriod=1"
+         -XX:InitiatingHeapOccupancyPercent=100 -XX:G1SummarizeRSetStatsPeriod=1"
     );
     let mut jvm = start(&daemon, jdk, &options);
     jvm.run("retain 16");
@@ -150,7 +151,12 @@ fn check_remembered_sets(jdk: &Jdk, log: &str, scrape: &Scrape) {
         rows.flat_map(|(_, row)| numbers(row, r" (\d+\.\d+)")).map(|[time]| time).sum::<f64>()
     };
 
-    let mut expected = vec![("remset_occupied_cards", last(r"(\d+) occupied cards represented"))];
+    let sizes = log.lines().rfind(|line| line.contains("rem sets sizes")).unwrap();
+    let unit = if sizes.contains("K. Max") { 1024.0 } else { 1.0 };
+    let mut expected = vec![
+        ("remset_occupied_cards", last(r"(\d+) occupied cards represented")),
+        ("remset_size_bytes", unit * last(r"rem sets sizes = (\d+)")),
+    ];
     expected.extend(match jdk.version {
         8 | 11 => vec![
             ("remset_cards_total thread=refinement", sum(r"Processed (\d+) cards")),
@@ -177,20 +183,11 @@ fn check_remembered_sets(jdk: &Jdk, log: &str, scrape: &Scrape) {
             row_after("Sampling task time (ms)") / 1e3,
         ));
     }
-    expected.extend(match jdk.version {
-        25 => {
-            let all = log.lines().rfind(|line| line.contains("Coarsening (all)")).unwrap();
-            let moves = numbers(all, r"->\w+ (\d+)").into_iter().map(|[count]| count).sum();
-            [
-                ("remset_coarsenings_total", moves),
-                ("remset_size_bytes", last(r"rem sets sizes = (\d+) ")),
-            ]
-        }
-        _ => [
-            ("remset_coarsenings_total", sum(r"Did (\d+) coarsenings")),
-            ("remset_size_bytes", 1024.0 * last(r"rem sets sizes = (\d+)K")),
-        ],
-    });
+    let coarsenings = match log.lines().rfind(|line| line.contains("Coarsening (all)")) {
+        Some(all) => numbers(all, r"->\w+ (\d+)").into_iter().map(|[count]| count).sum(),
+        None => sum(r"Did (\d+) coarsenings"),
+    };
+    expected.push(("remset_coarsenings_total", coarsenings));
 
     println!("JDK {}: {expected:?}", jdk.version);
     for (selector, expected) in expected {

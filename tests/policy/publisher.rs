@@ -171,11 +171,25 @@ fn marking_and_remembered_sets_are_fed() {
             running_totals: true,
             mutator_buffers: Some(mutator),
             refinement_buffers: Some(refinement),
+            sampling_cpu: Some(Duration::from_millis(mutator)),
+            refinement_cpu: Some(Duration::from_millis(refinement)),
             ..RememberedSet::default()
         });
     }
     let scrape = scripted.wait_for(&daemon, "remset_buffers_total", 20.0);
     assert_close("marking", value(&scrape, "gc_marking_seconds"), 0.45, 1e-6);
+    assert_close(
+        "sampling",
+        value(&scrape, "remset_cpu_seconds_total thread=sampling"),
+        0.005,
+        1e-9,
+    );
+    assert_close(
+        "refining",
+        value(&scrape, "remset_cpu_seconds_total thread=refinement"),
+        0.015,
+        1e-9,
+    );
     assert_close("the mutator's share", value(&scrape, "remset_mutator_ratio"), 0.25, 1e-9);
 }
 

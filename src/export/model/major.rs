@@ -139,5 +139,5 @@ fn by_full_step(runtime: &Runtime, series: &mut Series, read: fn(&FullCollection
 }
 
 fn by_generation(slopes: &Slopes) -> [(&'static str, Option<f64>); 2] {
-    [("young", slopes.young.slope()), ("old", slopes.old.slope())]
+    [("young", slopes.young()), ("old", slopes.old())]
 }

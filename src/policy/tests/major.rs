@@ -102,7 +102,7 @@ fn a_young_pause_has_a_slope_once_the_young_generation_has_been_resized() {
         Event::Pause(Pause { before, ..pause(Kind::Young, 0, millis) })
     };
     let mut model = after([young(10, 4), young(10, 6)]);
-    assert_eq!(model.slopes.get(Kind::Young).unwrap().young.slope(), None);
+    assert_eq!(model.slopes.get(Kind::Young).unwrap().young(), None);
     record(&mut model, [young(20, 9)]);
-    assert_is(model.slopes.get(Kind::Young).unwrap().young.slope(), 0.0004 / MIB as f64);
+    assert_is(model.slopes.get(Kind::Young).unwrap().young(), 0.0004 / MIB as f64);
 }
