@@ -94,13 +94,8 @@ impl App {
         let keys = match &mut self.runtime {
             Some(view) => {
                 view.draw(frame, body);
-                &[
-                    ("q", "quit"),
-                    ("esc", "back"),
-                    ("↑↓", "pause"),
-                    ("m", "longest"),
-                    ("f", "finer phases"),
-                ][..]
+                &[("q", "quit"), ("esc", "back"), ("↑↓", "pause"), ("m", "longest"), ("f", "finer")]
+                    [..]
             }
             None => {
                 self.fleet.draw(frame, body);

@@ -1,12 +1,13 @@
 //! A runtime's latest pauses and heap sizes, for the status page and `top`.
 //!
-//! It is small and bounded whatever comes in: about 10 KiB when full, and 35 KiB with phases.
+//! It is bounded whatever comes in: 10 KiB when full, and a few times that with phases.
 //! Times are seconds on the runtime's clock. Other values keep seven digits, which is plenty to
 //! look at; the exact ones are in the metrics.
 
 mod phases;
 #[cfg(test)]
 mod tests;
+mod twins;
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -15,16 +16,13 @@ use std::time::Duration;
 use crate::event::{Event, Kind, Name, Pause, Promoted, Sizes, View};
 use crate::policy::Model;
 pub use phases::{PhaseRow, Phases};
+use twins::{Detail, Twins};
 
 pub const PAUSES_KEPT: usize = 100;
 const HEAP_SAMPLES_KEPT: usize = 120;
 
 /// The least time between heap samples, unless a pause comes between them.
 const HEAP_SAMPLE_INTERVAL: f64 = 2.0;
-
-/// A log's times are in whole milliseconds, and its clock starts a moment apart from perfdata's.
-const CLOCK_SLACK: f64 = 0.005;
-const DETAILS_WAITING: usize = 32;
 
 const RATE_WINDOW: f64 = 300.0;
 
@@ -36,8 +34,7 @@ pub struct History(Arc<Recent>);
 struct Recent {
     pauses: VecDeque<Record>,
     heap: VecDeque<HeapSample>,
-    /// Details whose pause has not been counted yet.
-    waiting: VecDeque<Detail>,
+    twins: Twins,
     /// `pauses` holds every pause from this time on.
     complete_from: Option<f64>,
 }
@@ -104,17 +101,6 @@ impl Maybe {
     }
 }
 
-/// What a [`View::Detail`] pause adds to its twin, and what tells which pause that is.
-#[derive(Clone, Debug)]
-struct Detail {
-    kind: Kind,
-    start: f64,
-    duration: f64,
-    heap: [Maybe; 2],
-    labels: Option<Arc<Labels>>,
-    phases: Option<Arc<Phases>>,
-}
-
 impl History {
     /// `model` has already taken in `event`.
     pub fn record(&mut self, event: Event, model: &Model, now: Duration) {
@@ -172,12 +158,7 @@ impl History {
 impl Recent {
     fn count(&mut self, pause: &Pause, model: &Model, now: f64) {
         let mut record = self.next(pause, model, now);
-        let twins = self.waiting.iter().map(|detail| record.mismatch(detail, now));
-        if let Some(detail) = closest(twins).and_then(|twin| self.waiting.remove(twin)) {
-            record.join(detail);
-        }
-        // Pauses are counted in order, so a detail that this one has passed has lost its twin.
-        self.waiting.retain(|detail| detail.start >= record.start);
+        self.twins.claim(&mut record, now);
         self.push(record);
     }
 
@@ -191,17 +172,8 @@ impl Recent {
             labels: self.labels(pause),
             phases: self.phases(pause),
         };
-        let twins = self.pauses.iter().enumerate().map(|(at, record)| {
-            let next = self.pauses.range(at + 1..).find(|later| later.is_placed);
-            record.mismatch(&detail, next.map_or(f64::INFINITY, |next| next.start))
-        });
-        match closest(twins) {
-            Some(twin) => {
-                self.pauses[twin].join(detail);
-                phases::keep_within_budget(&mut self.pauses);
-            }
-            None => _ = push_bounded(&mut self.waiting, detail, DETAILS_WAITING),
-        }
+        self.twins.offer(detail, &mut self.pauses);
+        phases::keep_within_budget(&mut self.pauses);
     }
 
     fn next(&self, pause: &Pause, model: &Model, now: f64) -> Record {
@@ -256,7 +228,7 @@ impl Recent {
 
     fn phases(&self, pause: &Pause) -> Option<Arc<Phases>> {
         let known = self.pauses.iter().rev().filter_map(|record| record.phases.as_deref());
-        Phases::new(&pause.phases, known).map(Arc::new)
+        Phases::new(pause, known).map(Arc::new)
     }
 
     fn wants_heap_sample(&self, now: f64) -> bool {
@@ -276,36 +248,6 @@ impl Record {
     fn end(&self) -> f64 {
         self.start + f64::from(self.duration)
     }
-
-    /// How far `detail` is from describing this pause, or `None` if it cannot be its twin. A pause
-    /// whose start is unknown lies somewhere before `latest_end`, and only its length can tell.
-    fn mismatch(&self, detail: &Detail, latest_end: f64) -> Option<f64> {
-        let end = if self.is_placed { self.end() } else { latest_end };
-        let overlaps = detail.start <= end + CLOCK_SLACK
-            && self.start <= detail.start + detail.duration + CLOCK_SLACK;
-        let same_kind = self.kind == detail.kind || self.kind == Kind::Unknown;
-        let shift = if self.is_placed { (self.start - detail.start).abs() } else { CLOCK_SLACK };
-        let stretch = (f64::from(self.duration) - detail.duration).abs();
-        (self.awaits_detail && overlaps && same_kind).then_some(shift + stretch)
-    }
-
-    fn join(&mut self, detail: Detail) {
-        if !self.is_placed {
-            (self.start, self.is_placed) = (detail.start, true);
-        }
-        // The log saw the heap at the pause itself, and perfdata only at the polls around it.
-        self.heap_before = detail.heap[0].or(self.heap_before);
-        self.heap_after = detail.heap[1].or(self.heap_after);
-        self.labels = detail.labels.or(self.labels.take());
-        self.phases = detail.phases;
-        self.awaits_detail = false;
-    }
-}
-
-/// The position of the least mismatch.
-fn closest(mismatches: impl Iterator<Item = Option<f64>>) -> Option<usize> {
-    let candidates = mismatches.enumerate().filter_map(|(at, mismatch)| Some((at, mismatch?)));
-    candidates.min_by(|a, b| a.1.total_cmp(&b.1)).map(|(at, _)| at)
 }
 
 /// Returns the oldest item if it had to go. Grows in small steps, and never past `limit`.

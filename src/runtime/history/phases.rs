@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::sync::Arc;
 
 use super::{PAUSES_KEPT, Record};
-use crate::event::{Name, Phase, Spread};
+use crate::event::{Name, Pause, Phase, Spread};
 
 /// Rows for all of a runtime's pauses together.
 pub const BUDGET: usize = 800;
@@ -15,12 +15,20 @@ const FINER_MAX: usize = 60;
 const SPARED: usize = 4;
 const _: () = assert!(2 * SPARED * (MAIN_MAX + FINER_MAX) <= BUDGET);
 
-/// One pause's phases, the main ones first.
+/// A finer phase in which no worker spent this share of the pause is not kept. G1 logs dozens.
+const NEGLIGIBLE: f64 = 0.005;
+
+/// One pause's phases.
 #[derive(Clone, Debug)]
 pub struct Phases {
+    main: Table,
+    finer: Option<Table>,
+}
+
+#[derive(Clone, Debug)]
+struct Table {
     /// Each phase's name and what it is within. Most pauses share these with an earlier one.
     names: Arc<[(Name, Option<Name>)]>,
-    /// Shorter than `names` once the finer phases have been dropped.
     times: Box<[Times]>,
 }
 
@@ -44,40 +52,54 @@ pub struct PhaseRow<'a> {
 impl Phases {
     /// `None` when there are none.
     pub(super) fn new<'a>(
-        phases: &[Phase],
-        mut known: impl Iterator<Item = &'a Self>,
+        pause: &Pause,
+        known: impl Iterator<Item = &'a Self> + Clone,
     ) -> Option<Self> {
-        phases.first()?;
-        let main = phases.iter().filter(|phase| phase.within.is_none()).take(MAIN_MAX);
-        let finer = phases.iter().filter(|phase| phase.within.is_some()).take(FINER_MAX);
-        let kept = main.chain(finer);
-        let same = known.find(|known| {
-            let theirs = known.names.iter().map(|(name, within)| (name, within));
-            theirs.eq(kept.clone().map(|phase| (&phase.name, &phase.within)))
-        });
-        let names = match same {
-            Some(same) => same.names.clone(),
-            None => kept.clone().map(|phase| (phase.name.clone(), phase.within.clone())).collect(),
+        let least = NEGLIGIBLE * pause.duration.as_secs_f64();
+        let matters = |phase: &&Phase| {
+            phase.workers.map_or(phase.time.as_secs_f64(), |workers| workers.max) >= least
         };
-        Some(Self { names, times: kept.map(Times::of).collect() })
+        let main = pause.phases.iter().filter(|phase| phase.within.is_none());
+        let finer = pause.phases.iter().filter(|phase| phase.within.is_some()).filter(matters);
+        Some(Self {
+            main: Table::new(main.take(MAIN_MAX), known.clone().map(|it| &it.main))?,
+            finer: Table::new(finer.take(FINER_MAX), known.filter_map(|it| it.finer.as_ref())),
+        })
     }
 
+    /// The main ones first.
     pub fn rows(&self) -> impl Iterator<Item = PhaseRow<'_>> {
+        self.main.rows().chain(self.finer.iter().flat_map(Table::rows))
+    }
+
+    fn len(&self) -> usize {
+        self.main.times.len() + self.finer.as_ref().map_or(0, |finer| finer.times.len())
+    }
+}
+
+impl Table {
+    fn new<'a, 'b>(
+        phases: impl Iterator<Item = &'a Phase> + Clone,
+        mut known: impl Iterator<Item = &'b Self>,
+    ) -> Option<Self> {
+        phases.clone().next()?;
+        let names = phases.clone().map(|phase| (&phase.name, &phase.within));
+        let same =
+            known.find(|it| it.names.iter().map(|(name, within)| (name, within)).eq(names.clone()));
+        let names = match same {
+            Some(same) => same.names.clone(),
+            None => names.map(|(name, within)| (name.clone(), within.clone())).collect(),
+        };
+        Some(Self { names, times: phases.map(Times::of).collect() })
+    }
+
+    fn rows(&self) -> impl Iterator<Item = PhaseRow<'_>> {
         self.names.iter().zip(&self.times).map(|((name, within), times)| {
             let [min, max, sum] = [times.min, times.max, times.sum].map(f64::from);
             let is_spread = times.workers > 0 && (min + max + sum).is_finite();
             let workers = is_spread.then_some(Spread { min, max, sum, count: times.workers });
             PhaseRow { name, within: within.as_ref(), seconds: times.time, workers }
         })
-    }
-
-    fn has_finer(&self) -> bool {
-        self.names[self.times.len() - 1].1.is_some()
-    }
-
-    fn main_only(&self) -> Option<Self> {
-        let main = self.rows().take_while(|row| row.within.is_none()).count();
-        (main > 0).then(|| Self { names: self.names.clone(), times: self.times[..main].into() })
     }
 }
 
@@ -91,7 +113,7 @@ impl Times {
 
 /// Old, ordinary pauses give up their finer phases, and then, if that is not enough, all of them.
 pub(super) fn keep_within_budget(pauses: &mut VecDeque<Record>) {
-    let rows = |record: &Record| record.phases.as_ref().map_or(0, |phases| phases.times.len());
+    let rows = |record: &Record| record.phases.as_ref().map_or(0, |phases| phases.len());
     let mut total: usize = pauses.iter().map(rows).sum();
     if total <= BUDGET {
         return;
@@ -107,11 +129,12 @@ pub(super) fn keep_within_budget(pauses: &mut VecDeque<Record>) {
                 return;
             }
             if let Some(phases) = &record.phases
-                && (drop_all || phases.has_finer())
+                && (drop_all || phases.finer.is_some())
                 && longest.iter().all(|(_, id)| *id != record.id)
             {
                 total -= rows(record);
-                record.phases = if drop_all { None } else { phases.main_only().map(Arc::new) };
+                record.phases = (!drop_all)
+                    .then(|| Arc::new(Phases { main: phases.main.clone(), finer: None }));
                 total += rows(record);
             }
         }

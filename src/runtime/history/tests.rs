@@ -1,7 +1,7 @@
 use std::collections::HashSet;
 
 use super::*;
-use crate::event::Phase;
+use crate::event::{Phase, Spread};
 
 fn millis(millis: u64) -> Duration {
     Duration::from_millis(millis)
@@ -20,6 +20,7 @@ fn with_phases(pause: Pause, main: usize, finer: usize) -> Pause {
     let phase = |number: usize| Phase {
         name: format!("phase {number}").into(),
         within: (number >= main).then(|| "phase 0".into()),
+        time: pause.duration / 50,
         ..Phase::default()
     };
     Pause { phases: (0..main + finer).map(phase).collect(), ..pause }
@@ -56,6 +57,34 @@ fn details_find_their_twins_however_the_two_streams_interleave() {
         let next = |bit: u8| if order >> bit & 1 == 1 { timings.next() } else { details.next() };
         assert_eq!(causes(&history((0..8).filter_map(next))), ["a", "b", "?", "d"], "{order:b}");
     }
+}
+
+#[test]
+fn a_log_whose_clock_is_off_is_still_joined_pause_for_pause() {
+    let mut random = fastrand::Rng::with_seed(8);
+    for skew in [-2000, 40, 700, 9000] {
+        let (mut events, mut expected, mut start) = (Vec::new(), Vec::new(), 5000);
+        for number in 0..30 {
+            let length = random.u64(3..12);
+            start += random.u64(500..900);
+            expected.push(number.to_string());
+            let logged = detail(start.saturating_add_signed(skew), length, &expected[number]);
+            let mut twins = [pause(View::Timing, start, length), logged];
+            random.shuffle(&mut twins);
+            events.extend(twins);
+        }
+        assert_eq!(causes(&history(events)), expected, "{skew} ms");
+    }
+}
+
+#[test]
+fn a_finer_phase_is_kept_only_if_some_worker_spent_time_in_it() {
+    let mut pause = with_phases(pause(View::Whole, 0, 100), 1, 3);
+    pause.phases.iter_mut().for_each(|phase| phase.time = Duration::from_micros(400));
+    pause.phases[2].workers = Some(Spread { min: 0.0, max: 0.004, sum: 0.004, count: 10 });
+    let history = history([pause]);
+    let phases = history.pauses().flat_map(|pause| &pause.phases).flat_map(|it| it.rows());
+    assert_eq!(Vec::from_iter(phases.map(|row| row.name.as_str())), ["phase 0", "phase 2"]);
 }
 
 #[test]
@@ -102,7 +131,7 @@ fn a_full_history_is_small_and_shares_its_labels() {
 #[test]
 fn details_that_never_find_a_twin_do_not_pile_up() {
     let history = history((0..1000).map(|it| with_phases(detail(it * 100, 1, "x"), 500, 500)));
-    assert_eq!(history.0.waiting.len(), DETAILS_WAITING);
+    assert_eq!(history.0.twins.waiting.len(), twins::MOST_WAITING);
     assert_eq!(history.pauses().count(), 0);
 }
 

@@ -11,8 +11,8 @@ import { adjust } from "./place.js";
 /** @type {Kind[]} */
 const KINDS = ["young", "cycle", "full", "unknown"];
 
-/** Fewer pauses than this make no line worth drawing. */
-const PAUSES_FOR_AVERAGE = 5;
+/** The averages of a kind that is rarer than this would only clutter the chart. */
+const SHARE_FOR_AVERAGE = 0.2;
 
 /** A pause this many times the usual one would flatten the rest on a linear scale. */
 const RANGE_FOR_LOGARITHM = 15;
@@ -108,7 +108,7 @@ function plotOf(pauses, { origin, span }, describe) {
 /** @param {Pause[]} pauses @param {Axis} axis @param {Pause} [chosen] */
 function drawPauses(pauses, axis, chosen) {
   const count = (/** @type {Kind} */ kind) => pauses.filter((it) => it.kind === kind).length;
-  const frequent = KINDS.filter((kind) => count(kind) >= PAUSES_FOR_AVERAGE);
+  const frequent = KINDS.filter((kind) => count(kind) >= SHARE_FOR_AVERAGE * pauses.length);
   const context = { chosen: chosen?.id, frequent };
   const lengths = pauses.map((pause) => pause.duration_seconds).sort((a, b) => a - b);
   const [usual = 0, longest = 0] = [lengths[(lengths.length - 1) >> 1], lengths.at(-1)];

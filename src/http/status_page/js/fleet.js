@@ -214,7 +214,8 @@ function forecastCell({ heap_exhaustion, old_full }) {
   const forecast = heap_exhaustion ?? old_full;
   if (!forecast) return [format.UNKNOWN];
   const what = heap_exhaustion ? "to a full heap" : "to a full old gen";
-  return [format.span(forecast.expected_seconds), el("small", what)];
+  const when = el(heap_exhaustion ? "span" : "span.muted", format.span(forecast.expected_seconds));
+  return [when, el("small", what)];
 }
 
 filter.addEventListener("input", () => adjust({ filter: filter.value }));
