@@ -1,3 +1,130 @@
-//! A benchmark.
+//! `tenured analyze` beside `mawk '{n+=NF}'`, and its memory on a long log and on an endless line.
+//!
+//! Run it with `cargo bench --bench analyze`. It fails if either target is missed.
 
-fn main() {}
+use std::fs::{self, File};
+use std::io::{BufWriter, Write};
+use std::path::Path;
+use std::process::{Command, ExitCode, Stdio};
+
+use procfs::process::Process;
+use regex_lite::Regex;
+use tenured_testkit::tool;
+
+const TIMED_LEN: usize = 128 << 20;
+const ROUNDS: usize = 3;
+const TIME_RATIO_MAX: f64 = 2.0;
+const SHORT_LEN: usize = 32 << 20;
+const LONG_LEN: usize = 1 << 30;
+const MEMORY_RATIO_MAX: f64 = 1.25;
+
+fn main() -> ExitCode {
+    let mawk = tool("mawk").expect("mawk is the peer");
+    let dir = tempfile::tempdir().unwrap();
+    let path = dir.path().join("gc.log");
+    let mut is_met = true;
+
+    println!(
+        "CPU seconds for {} MiB of G1's phase-level log, the best of {ROUNDS}",
+        TIMED_LEN >> 20
+    );
+    for version in [8, 11, 17, 21, 25] {
+        let pauses = Pattern::of(version).write(TIMED_LEN, File::create(&path).unwrap());
+        let (mut ours, mut theirs) = (f64::MAX, f64::MAX);
+        for _ in 0..ROUNDS {
+            let (seconds, report) = cpu_seconds(analyze().arg(&path));
+            assert_eq!(
+                serde_json::from_slice::<serde_json::Value>(&report).unwrap()["pause_count"],
+                pauses
+            );
+            ours = ours.min(seconds);
+            theirs = theirs.min(cpu_seconds(Command::new(&mawk).arg("{n+=NF}").arg(&path)).0);
+        }
+        println!(
+            "  JDK {version:2}: analyze {ours:.2}, mawk {theirs:.2}, ratio {:.2}",
+            ours / theirs
+        );
+        is_met &= ours <= TIME_RATIO_MAX * theirs;
+    }
+
+    let pattern = Pattern::of(25);
+    let short = peak_kib(|input| _ = pattern.write(SHORT_LEN, input));
+    let long = peak_kib(|input| _ = pattern.write(LONG_LEN, input));
+    let endless = peak_kib(|input| {
+        let chunk = vec![b'['; 1 << 20];
+        (0..LONG_LEN / chunk.len()).for_each(|_| input.write_all(&chunk).unwrap());
+    });
+    println!(
+        "Peak resident KiB: {short} on 32 MiB, {long} on 1 GiB, {endless} on one line of 1 GiB"
+    );
+    is_met &= long.max(endless) as f64 <= MEMORY_RATIO_MAX * short as f64;
+    if is_met { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
+
+fn analyze() -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_tenured"));
+    command.args(["analyze", "--json"]);
+    command
+}
+
+/// One recorded young pause, to be repeated with a new time and number.
+struct Pattern {
+    lines: Vec<String>,
+    is_unified: bool,
+}
+
+impl Pattern {
+    fn of(version: u32) -> Self {
+        let name = format!("tests/fixtures/gclog/jdk{version}-g1-workers.log");
+        let log = fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(name)).unwrap();
+        // The second pause, since the first has a summary of remembered sets.
+        let lines = if version == 8 {
+            let record = log.split(": [GC pause").nth(2).unwrap();
+            let (record, _next_stamp) = record.rsplit_once('\n').unwrap();
+            vec![format!(": [GC pause{record}")]
+        } else {
+            let wanted =
+                Regex::new(r"(?m)s\](\[(?:info.*?|debug\]\[gc,phases *)\] GC\()1(\).*)$").unwrap();
+            wanted.captures_iter(&log).map(|it| format!("{}@{}", &it[1], &it[2])).collect()
+        };
+        Self { lines, is_unified: version > 8 }
+    }
+
+    /// Writes about `len` bytes, and returns how many pauses that was.
+    fn write(&self, len: usize, file: impl Write) -> usize {
+        let mut file = BufWriter::new(file);
+        let pauses =
+            len / self.lines.iter().map(|line| line.len() + "[1000.000s]".len()).sum::<usize>();
+        for id in 0..pauses {
+            for line in &self.lines {
+                match line.split_once('@').filter(|_| self.is_unified) {
+                    Some((tags, message)) => writeln!(file, "[{id}.500s]{tags}{id}{message}"),
+                    None => writeln!(file, "{id}.500{line}"),
+                }
+                .unwrap();
+            }
+        }
+        file.flush().unwrap();
+        pauses
+    }
+}
+
+/// The user and system time that `command` takes, and its output.
+fn cpu_seconds(command: &mut Command) -> (f64, Vec<u8>) {
+    let ticks = || Process::myself().unwrap().stat().map(|it| it.cutime + it.cstime).unwrap();
+    let before = ticks();
+    let ran = command.output().unwrap();
+    assert!(ran.status.success(), "{}", String::from_utf8_lossy(&ran.stderr));
+    ((ticks() - before) as f64 / procfs::ticks_per_second() as f64, ran.stdout)
+}
+
+/// The most memory that `analyze` has held by the time that all but a pipeful has been read.
+fn peak_kib(feed: impl FnOnce(&mut dyn Write)) -> u64 {
+    let mut command = analyze();
+    command.arg("-").stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
+    let mut child = command.spawn().unwrap();
+    feed(child.stdin.as_mut().unwrap());
+    let status = Process::new(child.id() as i32).unwrap().status().unwrap();
+    child.wait().unwrap();
+    status.vmhwm.unwrap()
+}

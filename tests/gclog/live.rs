@@ -66,7 +66,7 @@ fn every_collector_agrees_with_its_log(version: u32, collectors: &[&str]) {
             start(&jdk, &options)
         });
         jvms.iter().for_each(|jvm| _ = wait_until_followed(&daemon, jvm));
-        for command in ["retain 8", "allocate 100 10 400", "gc", "allocate 60 10 400", "gc", "gc"] {
+        for command in ["retain 8", "allocate 60 10 400", "gc", "allocate 30 10 400", "gc", "gc"] {
             jvms.iter_mut().for_each(|jvm| jvm.begin(command));
             jvms.iter_mut().for_each(Jvm::finish);
         }
@@ -84,12 +84,9 @@ fn every_collector_agrees_with_its_log(version: u32, collectors: &[&str]) {
                     it.value(HISTOGRAM[0]) >= all
                 });
                 assert_eq!(scrape.value(HISTOGRAM[0]), all, "{scrape}");
-                eprintln!(
-                    "  {} pauses: {:?} s beside the log's {}",
-                    pauses.len(),
-                    scrape.value(HISTOGRAM[1]),
-                    pauses.iter().sum::<f64>()
-                );
+                // Load only ever lengthens the log's figures, which include the time to write it.
+                let most = pauses.iter().map(|seconds| seconds * 1.02 + 1e-4).sum();
+                assert!(scrape.value(HISTOGRAM[1]) <= Some(most), "{scrape}");
             } else {
                 assert_agrees(&daemon, &jvm, &pauses, HISTOGRAM);
             }

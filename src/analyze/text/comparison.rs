@@ -116,23 +116,20 @@ fn explain(group: &GroupChange) -> Option<String> {
         return Some(format!("The mean {kind} pause is about the same, at {}.", seconds(new)));
     }
     let direction = if new > old { "grew" } else { "shrank" };
-    let mut sentence = format!(
-        "The mean {kind} pause {direction} from {} to {} ({})",
-        seconds(old),
-        seconds(new),
-        known(ratio, growth)
-    );
-    let (net, mut explained) = (net_growth(group), 0.0);
-    for (place, phase) in
-        group.phases.iter().filter(|it| it.growth() * net > 0.0).take(NAMED_MAX).enumerate()
-    {
+    let (net, mut explained, mut named) = (net_growth(group), 0.0, Vec::new());
+    for phase in group.phases.iter().filter(|it| it.growth() * net > 0.0).take(NAMED_MAX) {
         if explained < EXPLAINED {
-            let joint = if place == 0 { ", mostly in" } else { " and" };
-            sentence += &format!("{joint} {} ({})", phase.phase, signed(phase.growth()));
+            named.push(format!("{} ({})", phase.phase, signed(phase.growth())));
             explained += phase.growth() / net;
         }
     }
-    Some(sentence + ".")
+    let place = match &named[..] {
+        [] => String::new(),
+        [only] => format!(", mostly in {only}"),
+        [most @ .., last] => format!(", mostly in {} and {last}", most.join(", ")),
+    };
+    let (old, new, change) = (seconds(old), seconds(new), known(ratio, growth));
+    Some(format!("The mean {kind} pause {direction} from {old} to {new} ({change}){place}."))
 }
 
 fn signed(time: f64) -> String {

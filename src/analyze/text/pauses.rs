@@ -122,7 +122,7 @@ pub fn workers(kind: &KindSummary) -> Table {
             .chain(&kind.finer_phases)
             .any(|other| Some(&other.phase) == it.within.as_ref())
     };
-    if !kind.finer_phases.is_empty() {
+    if kind.finer_phases.iter().any(|it| it.seconds > 0.0) {
         for phase in kind.phases.iter().chain(kind.finer_phases.iter().filter(|it| !has_parent(it)))
         {
             add_with_parts(&mut table, 0, phase, &kind.finer_phases);
@@ -145,7 +145,9 @@ fn add_with_parts(table: &mut Table, depth: usize, phase: &PhaseSummary, finer: 
             [String::new()].into_iter().chain(columns(item.workers, digits)),
         );
     }
-    for part in finer.iter().filter(|it| it.within.as_ref() == Some(&phase.phase)) {
+    for part in
+        finer.iter().filter(|it| it.within.as_ref() == Some(&phase.phase) && it.seconds > 0.0)
+    {
         add_with_parts(table, depth + 1, part, finer);
     }
 }

@@ -110,6 +110,8 @@ impl Follower {
     /// Sorts what the file holds into another run's, this run's past, and news.
     fn sort_old_content(&mut self, watch: Watch, is_all_foreign: bool, backlog: &mut Vec<Event>) {
         self.tail.read(&mut self.parser, 2 * OLD_CONTENT_MAX);
+        // A pause that is held back now would come out later as news.
+        self.parser.settle();
         self.counted = self.parser.tally();
         let mut events = Vec::new();
         for entry in self.parser.drain() {

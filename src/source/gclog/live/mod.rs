@@ -109,7 +109,7 @@ impl Logs {
     ) -> Duration {
         self.meet(perfdata, report);
         // The collector rounds waits down, so a poll that comes a little early is the one asked for.
-        let soon = Instant::now() + self.pace() / 2;
+        let soon = Instant::now() + self.pace().min(POLL_IDLE) / 2;
         let is_due = soon >= self.next_read;
         if is_due {
             self.followers.iter_mut().for_each(|follower| follower.check(files));

@@ -8,6 +8,9 @@ use super::phases::Phases;
 use super::scan::{Change, Scanner};
 use crate::event::{Incident, Kind, Promoted, Sizes, step};
 
+/// Generations are logged in whole kilobytes.
+const ROUNDING: u64 = 1 << 10;
+
 /// What the line that names a pause says.
 #[derive(Clone, Copy, Default)]
 pub struct Headline {
@@ -148,7 +151,12 @@ impl Spaces {
     }
 
     pub fn promoted(&self, headline: &Headline, details: &Details) -> Promoted {
-        let growth = self.tenured.map(|old| old.after.checked_sub(old.before));
+        // JDK 8's old generation is the difference of two figures that are each rounded down.
+        let grown = |old: Change| {
+            (old.before.saturating_sub(old.after) <= ROUNDING)
+                .then(|| old.after.saturating_sub(old.before))
+        };
+        let growth = self.tenured.map(grown);
         let Some(bytes) =
             details.copied_to_old.map(Some).or(growth).filter(|_| headline.kind == Kind::Young)
         else {

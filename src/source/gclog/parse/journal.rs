@@ -101,7 +101,12 @@ impl Journal {
         self.emit(id, Event::Incident { kind, duration: None });
     }
 
-    pub fn pause(&mut self, id: Option<u32>, headline: Headline, details: Details) {
+    pub fn pause(&mut self, id: Option<u32>, mut headline: Headline, details: Details) {
+        if headline.kind == Kind::Unknown
+            && (self.is(Collector::Z) || self.is(Collector::Shenandoah))
+        {
+            headline.kind = Kind::Cycle;
+        }
         let end = headline.start.map(|start| start.saturating_add(headline.duration));
         if let (Some(Some(latest)), Some(end)) = (self.latest_pause, end)
             && latest < EPOCH_TIMES_FROM

@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
+use super::journal::Journal;
 use super::scan::{self, MILLISECOND, SECOND, Scanner};
-use crate::event::{Basis, RememberedSet};
+use crate::event::{Basis, Event, RememberedSet};
 
 /// Reads summaries, which run for some thirty lines and are worded alike in every format.
 #[derive(Default)]
@@ -26,12 +27,8 @@ impl Summaries {
         let Some(heading) = line.strip_suffix(b" RS summary") else { return false };
         let is_period = !heading.ends_with(b"Cumulative");
         self.has_periods |= is_period;
-        // The totals at exit would repeat the periods.
-        self.open = (is_period || !self.has_periods).then(|| RememberedSet {
-            basis: if is_period { Basis::Period } else { Basis::RunningTotal },
-            ..RememberedSet::default()
-        });
-        self.next_row = None;
+        let basis = if is_period { Basis::Period } else { Basis::RunningTotal };
+        (self.open, self.next_row) = (Some(RememberedSet { basis, ..Default::default() }), None);
         true
     }
 
@@ -43,16 +40,20 @@ impl Summaries {
         self.open = None;
     }
 
-    /// Takes a line of the open summary, and gives the reading with its last figure.
-    pub fn line(&mut self, line: &[u8]) -> Option<RememberedSet> {
-        let set = self.open.as_mut()?;
+    /// Returns whether `line` has a figure of the open summary. The last one completes a reading.
+    pub fn line(&mut self, line: &[u8], id: Option<u32>, journal: &mut Journal) -> bool {
+        let Some(set) = &mut self.open else { return false };
         let after = |phrase| Scanner::after(line, phrase);
         let before = |text: &[u8]| Scanner::last_number(text.trim_ascii_end()).integer();
         let before_share = || before(&line[..memchr::memrchr(b'(', line)?]);
 
         if let Some(rest) = line.strip_suffix(b" occupied cards represented.") {
             set.occupied_cards = before(rest);
-            return self.open.take();
+            // The totals at exit would repeat the periods.
+            if set.basis == Basis::Period || !self.has_periods {
+                journal.emit(id, Event::RememberedSet(*set));
+            }
+            self.open = None;
         } else if line.ends_with(b" by concurrent RS threads.") {
             set.refinement_buffers = before_share();
         } else if line.ends_with(b" by mutator threads.") {
@@ -72,12 +73,15 @@ impl Summaries {
         {
             set.concurrent_cards = rest.integer();
         } else {
-            match self.next_row.take()? {
-                Row::Refinement => set.refinement_cpu = sum_of_times(line, SECOND),
-                Row::Sampling { unit } => set.sampling_cpu = sum_of_times(line, unit),
-            }
+            let (time, unit) = match self.next_row {
+                Some(Row::Refinement) => (&mut set.refinement_cpu, SECOND),
+                Some(Row::Sampling { unit }) => (&mut set.sampling_cpu, unit),
+                None => return false,
+            };
+            *time = sum_of_times(line, unit);
+            return self.next_row.take_if(|_| time.is_some()).is_some();
         }
-        None
+        true
     }
 }
 

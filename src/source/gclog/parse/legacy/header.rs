@@ -20,14 +20,16 @@ const COLLECTOR_FLAGS: [(&str, Collector); 6] = [
 /// How the lines start that the JVM writes and that say nothing we use.
 #[rustfmt::skip]
 const ASIDE_STARTS: &[&str] = &[
-    "Memory: ", "Desired survivor size", "- age ", "Total time for which", "Application time: ",
+    "Memory: ", "Desired survivor size", "- age ",  "Application time: ",
     "{Heap before", "Heap after GC", "Metaspace ", "class space ", "region size ", "garbage-first heap",
     "par new generation", "def new generation", "tenured generation", "concurrent mark-sweep",
     "PSYoungGen ", "ParOldGen ", "PSOldGen ", "eden space", "from space", "to   space", "the space",
     "object space", "AdaptiveSize", "PSAdaptiveSize", "CMS: ", "Recent concurrent refinement",
     "Current rem set", "Static structures", "Region with largest", "Total heap region code root",
 ];
-const ASIDE_ENDS: &[&str] = &[" regions", " code roots represented."];
+/// Another thread's stamp can run straight into these.
+const ASIDE_PHRASES: &[&str] = &["Total time for which application", " GC log file "];
+const ASIDE_ENDS: &[&str] = &[" regions", " code roots represented.", " completed buffers:"];
 
 /// Takes in the JVM's version or flags, and returns whether `line` had either.
 pub fn read(line: &[u8], journal: &mut Journal) -> bool {
@@ -78,6 +80,6 @@ pub fn is_aside(line: &[u8]) -> bool {
             || ASIDE_STARTS.iter().any(|it| text.starts_with(it.as_bytes()))
     };
     ASIDE_ENDS.iter().any(|end| line.ends_with(end.as_bytes()))
-        || scan::contains(line, " GC log file ")
+        || ASIDE_PHRASES.iter().any(|phrase| scan::contains(line, phrase))
         || openings(line).any(starts_aside)
 }

@@ -67,19 +67,11 @@ impl Legacy {
             journal.facts.format = Some(Format::Legacy);
             self.is_ours = true;
         }
-        if journal.facts.format != Some(Format::Legacy) {
-            return false;
-        }
-        if self.summaries.begin(line) {
-            return true;
-        }
-        if !self.is_ours && self.summaries.is_open() {
-            if let Some(reading) = self.summaries.line(line) {
-                journal.emit(None, Event::RememberedSet(reading));
-            }
-            return true;
-        }
-        self.is_ours || header::is_aside(line)
+        journal.facts.format == Some(Format::Legacy)
+            && (self.summaries.begin(line)
+                || self.is_ours
+                || self.summaries.line(line, None, journal)
+                || header::is_aside(line))
     }
 
     /// Lets go of a pause that has closed, whether or not its details have come.
@@ -107,7 +99,9 @@ impl Legacy {
                 self.close(before, journal);
             } else {
                 let inside = &line[start..brackets.peek().copied().unwrap_or(line.len())];
-                let bracket = self.open(before, inside, journal);
+                // A program may well label its own lines so, and the JVM never does.
+                let is_label = line[at..].starts_with(b"[GC]");
+                let bracket = if is_label { None } else { self.open(before, inside, journal) };
                 self.is_ours |= bracket.is_some();
                 if self.brackets.len() < DEPTH_MAX {
                     self.brackets.push(bracket.unwrap_or(Bracket::Passing));
@@ -156,14 +150,14 @@ impl Legacy {
         if let Some(record) = &mut self.record {
             return open_inside(record, inside);
         }
-        let record = self.closed.as_mut()?;
+        let record = self.closed.as_mut().filter(|_| is_row(inside))?;
         if record.g1_sizes(inside).is_some() {
             self.settle(journal);
         } else {
             let indent = before.len() - before.trim_ascii_end().len();
             record.details.phases.row(indent, inside);
         }
-        inside.contains(&b':').then_some(Bracket::Passing)
+        Some(Bracket::Passing)
     }
 
     fn open_record(&mut self, mut record: Record, before: &[u8], journal: &mut Journal) -> Bracket {
@@ -269,6 +263,13 @@ impl Legacy {
     fn shenandoah(&mut self, before: &[u8], inside: &[u8], journal: &mut Journal) -> Option<()> {
         let pause = inside.strip_prefix(b"Pause ");
         let sentence = Sentence::parse(pause.or(inside.strip_prefix(b"Concurrent "))?);
+        let named = pause.and_then(|_| Headline::titled(sentence.title).collector);
+        let known =
+            journal.facts.collector.filter(|_| journal.facts.format == Some(Format::Legacy));
+        let collector = if pause.is_some() { named } else { known };
+        if collector != Some(Collector::Shenandoah) {
+            return None;
+        }
         let (start, duration) = (self.stamps.time(before), sentence.duration?);
         let place =
             Place { id: None, time: start.map(|it| it.saturating_add(duration)), is_young: false };
@@ -286,6 +287,13 @@ impl Legacy {
         }
         Some(())
     }
+}
+
+/// Whether `inside` is a title and then figures, as every row of G1's details is.
+fn is_row(inside: &[u8]) -> bool {
+    let values = memchr::memchr(b':', inside).map(|colon| inside[colon + 1..].trim_ascii_start());
+    inside.first().is_some_and(u8::is_ascii_uppercase)
+        && matches!(values, Some([b'0'..=b'9', ..] | [b'M', b'i', b'n', b':', ..]))
 }
 
 /// Opens a bracket inside `record`.

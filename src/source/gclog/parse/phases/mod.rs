@@ -137,7 +137,10 @@ impl Phases {
                     .for_each(|it| it.within = Some(Name::new_static(MARK)));
                 self.time(MARK).is_some()
             }
-            Kind::Cycle | Kind::Unknown => self.found.iter().any(|it| it.within.is_none()),
+            Kind::Cycle | Kind::Unknown => self
+                .found
+                .iter()
+                .any(|it| it.within.is_none() && it.name != table::YOUNG_COLLECTION),
         };
         if is_whole { self.found } else { Vec::new() }
     }
@@ -145,10 +148,11 @@ impl Phases {
     /// G1 reports wall times that contain one another. What is left of each after its main phases
     /// are taken out stays a phase, so that the pause's `other` is G1's own.
     fn untangle_report(&mut self) {
-        let wait = self.time(table::ROOT_REGION_WAIT).unwrap_or_default();
-        // Only JDK 11 counts the wait as a part of the preparation.
-        let wait_is_inside = self.time(table::UPDATE_RS).is_some();
-        self.keep_remainder(PRE_EVACUATE, if wait_is_inside { wait } else { Duration::ZERO });
+        // The JDKs that count the wait as a part of the preparation print it below that row.
+        let wait = self
+            .place(table::ROOT_REGION_WAIT, None)
+            .filter(|&it| Some(it) > self.place(PRE_EVACUATE, None));
+        self.keep_remainder(PRE_EVACUATE, wait.map_or(Duration::ZERO, |it| self.found[it].time));
 
         let weak = [table::REFERENCE_PROCESSING, table::WEAK_PROCESSING];
         self.keep_remainder(

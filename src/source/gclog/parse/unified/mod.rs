@@ -114,9 +114,7 @@ impl Unified {
 
     fn indented(&mut self, id: u32, message: &[u8], journal: &mut Journal) {
         if self.summaries.is_open() {
-            if let Some(reading) = self.summaries.line(message) {
-                journal.emit(Some(id), Event::RememberedSet(reading));
-            }
+            self.summaries.line(message, Some(id), journal);
         } else if !journal.is(Collector::Z) {
             let text = message.trim_ascii_start();
             self.details(id).phases.row(message.len() - text.len(), text);

@@ -20,14 +20,13 @@ pub struct Nesting {
     inner: Option<Ended>,
     /// The young pause that has started and not ended, in a log that has start lines.
     open_young: Option<u32>,
-    has_start_lines: bool,
+
     latest_ended: Option<u32>,
 }
 
 impl Nesting {
     /// Returns whether the new pause is inside a young one.
     pub fn started(&mut self, id: u32, kind: Kind, journal: &mut Journal) -> bool {
-        self.has_start_lines = true;
         self.release(journal);
         let is_inside = kind == Kind::Full && self.open_young.is_some_and(|young| young < id);
         if !is_inside {
@@ -67,8 +66,8 @@ impl Nesting {
             Kind::Full if !matches!(collector, None | Some(Collector::Serial | Collector::Cms)) => {
                 false
             }
-            Kind::Full if self.has_start_lines => self.open_young.is_some(),
-            // Without start lines, a number that was skipped may be the outer pause's.
+            Kind::Full if self.open_young.is_some() => true,
+            // Without its start line, a number that was skipped may be the outer pause's.
             Kind::Full => self.latest_ended.map_or(0, |id| id.saturating_add(1)) < pause.id,
             Kind::Cycle | Kind::Unknown => false,
         }
@@ -76,7 +75,7 @@ impl Nesting {
 
     /// Lets go of a pause that was held on suspicion. One that is known to be inside stays.
     pub fn settle(&mut self, journal: &mut Journal) {
-        if !self.has_start_lines
+        if self.open_young.is_none()
             && self.inner.as_ref().is_some_and(|it| it.headline.kind == Kind::Full)
         {
             self.release(journal);

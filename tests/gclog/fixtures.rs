@@ -1,0 +1,35 @@
+//! The logs in `tests/fixtures/gclog`.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use tenured::event::{Event, Pause};
+use tenured::source::gclog::parse;
+
+pub fn path(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/gclog").join(name)
+}
+
+pub fn read(name: &str) -> String {
+    fs::read_to_string(path(name)).unwrap()
+}
+
+/// Each one's name and text.
+pub fn all() -> Vec<(String, String)> {
+    let names =
+        fs::read_dir(path("")).unwrap().map(|it| it.unwrap().file_name().into_string().unwrap());
+    let mut logs: Vec<_> =
+        names.filter(|it| it.ends_with(".log")).map(|it| (it.clone(), read(&it))).collect();
+    assert!(!logs.is_empty());
+    logs.sort();
+    logs
+}
+
+pub fn events(log: &str) -> Vec<Event> {
+    parse::events(log.as_bytes())
+}
+
+pub fn pauses(log: &str) -> Vec<Pause> {
+    let pause = |event| if let Event::Pause(pause) = event { Some(pause) } else { None };
+    events(log).into_iter().filter_map(pause).collect()
+}
