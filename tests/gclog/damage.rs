@@ -37,6 +37,7 @@ fn every_log_gives_the_same_events_however_it_was_saved_or_shipped() {
             ("decimal commas", with_decimal_commas(&log)),
             ("CRLF", log.replace('\n', "\r\n")),
             ("a byte-order mark", format!("\u{feff}{log}")),
+            ("no-break spaces", log.replace(' ', "\u{a0}")),
             ("no final newline", log.trim_end().to_owned()),
             ("CRI", prefixed("2026-12-25T10:37:05.914123456Z stdout F ")),
             ("docker logs -t", prefixed("2026-12-25T10:37:05.914123456Z ")),

@@ -45,10 +45,6 @@ pub trait OpenFiles {
 
     /// The directory that it is in, where rotation leaves its earlier parts.
     fn directory(&self, file: &OpenFile) -> Result<Box<dyn Directory>, Problem>;
-
-    fn open_beside(&self, file: &OpenFile, _name: &OsStr) -> Result<File, Problem> {
-        self.open(file)
-    }
 }
 
 /// A directory that a JVM logs to. It stays readable after the JVM has exited.

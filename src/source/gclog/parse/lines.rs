@@ -45,8 +45,8 @@ fn deliver(line: &[u8], take: &mut impl FnMut(&[u8])) {
     let line = tail(line);
     let line = &line[line.iter().take_while(|&&byte| byte == 0).count()..];
     let line = line.strip_prefix(BYTE_ORDER_MARK).unwrap_or(line);
-    let unwrapped = docker_message(line);
-    let line = unwrapped.as_ref().map_or(line, String::as_bytes).trim_ascii_end();
+    let restored = docker_message(line).or_else(|| with_plain_spaces(line));
+    let line = restored.as_ref().map_or(line, String::as_bytes).trim_ascii_end();
     if !line.is_empty() {
         take(line);
     }
@@ -61,6 +61,11 @@ fn docker_message(line: &[u8]) -> Option<String> {
     line.starts_with(b"{\"log\":")
         .then(|| serde_json::from_slice::<Record>(line).ok())?
         .map(|it| it.log)
+}
+
+/// A log that was pasted into a web page comes back with no-break spaces.
+fn with_plain_spaces(line: &[u8]) -> Option<String> {
+    (!line.is_ascii()).then(|| String::from_utf8_lossy(line).replace('\u{a0}', " "))
 }
 
 /// The places in `line` where the JVM's own text may begin, without its indentation.

@@ -67,7 +67,7 @@ impl Legacy {
             journal.facts.format = Some(Format::Legacy);
             self.is_ours = true;
         }
-        journal.facts.format == Some(Format::Legacy)
+        journal.facts.format != Some(Format::Unified)
             && (self.summaries.begin(line)
                 || self.is_ours
                 || self.summaries.line(line, None, journal)

@@ -53,7 +53,8 @@ impl Cycles {
     pub fn pause(&mut self, place: Place, headline: &mut Headline, journal: &mut Journal) {
         self.settle(journal);
         let mut own = [self.main, self.minor].into_iter().flatten().filter(|it| it.id == place.id);
-        headline.cause = headline.cause.or(own.next().and_then(|it| it.cause)).or(self.trigger);
+        let trigger = self.trigger.filter(|_| journal.is_or_may_be(Collector::Shenandoah));
+        headline.cause = headline.cause.or(own.next().and_then(|it| it.cause)).or(trigger);
         match (headline.step, &mut self.main) {
             (Some(names::FINAL_UPDATE_REFS), Some(cycle)) => cycle.is_ending = true,
             (Some(names::FINAL_ROOTS), _) => self.end_shenandoah_cycle(place, journal),

@@ -257,7 +257,7 @@ impl Unified {
             // A worker thread writes this on JDK 11, and does not know the collection's number.
             self.details.note(Incident::PromotionFailure);
         } else if let Some(text) =
-            message.strip_prefix(b"Trigger").filter(|_| journal.is_or_may_be(Collector::Shenandoah))
+            message.strip_prefix(b"Trigger: ").or(message.strip_prefix(b"Trigger ("))
         {
             self.cycles.trigger(text);
         } else {
