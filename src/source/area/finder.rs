@@ -5,7 +5,7 @@ use std::io;
 use std::os::fd::OwnedFd;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
 
 use rustix::fs::{Dir, Mode, OFlags, fchmod, fstat, open};
 use rustix::io::Errno;
@@ -13,6 +13,7 @@ use tracing::warn;
 
 use super::decode::Fault;
 use super::entry::{Entry, Sort};
+use super::identity::Moment;
 use super::notify::Notifier;
 use super::source::{Area, Note, SegmentSource};
 use super::{FOREIGN_FILE, UNUSABLE};
@@ -27,7 +28,7 @@ pub struct AreaFinder {
     /// The directory as last opened, with its device and inode.
     dir: Option<(Arc<OwnedFd>, (u64, u64))>,
     /// When the area was first listed. What was in it then is older than the daemon.
-    watching_since: Option<SystemTime>,
+    watching_since: Option<Moment>,
     /// By inode, so that a second name for a segment does not make a second runtime.
     known: HashMap<u64, Known>,
 }
@@ -104,7 +105,7 @@ impl AreaFinder {
     fn list(&mut self, intake: &mut dyn Intake, problems: &mut Tally) -> io::Result<()> {
         let dir = self.open_dir()?;
         self.forget_what_has_gone();
-        let began = SystemTime::now();
+        let began = Moment::now();
         for listed in Dir::read_from(&dir)? {
             let listed = listed?;
             let name = listed.file_name();

@@ -3,9 +3,11 @@
 use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::sync::LazyLock;
+use std::time::SystemTime;
 
 use procfs::process::Process;
 use smol_str::format_smolstr;
+use tenured_publish::Timestamp;
 
 use super::decode::Header;
 use crate::source::Identity;
@@ -13,6 +15,27 @@ use crate::source::Identity;
 static OUR_PID_NAMESPACE: LazyLock<Option<u64>> = LazyLock::new(|| namespace("self", "pid"));
 /// 0 on a kernel that has no time namespaces, as in a header.
 static OUR_TIME_NAMESPACE: LazyLock<u64> = LazyLock::new(|| namespace("self", "time").unwrap_or(0));
+
+/// A moment on both of the clocks that a header has.
+#[derive(Clone, Copy, Debug)]
+pub struct Moment {
+    monotonic: Timestamp,
+    wall: SystemTime,
+}
+
+impl Moment {
+    pub fn now() -> Self {
+        Self { monotonic: Timestamp::now(), wall: SystemTime::now() }
+    }
+
+    /// The wall clock can be stepped, so it serves only across time namespaces.
+    pub fn precedes(self, header: &Header) -> bool {
+        match shares_our_clock(header) {
+            true => self.monotonic.as_nanos() <= header.clock_anchor,
+            false => self.wall <= header.opened,
+        }
+    }
+}
 
 pub fn shares_our_clock(header: &Header) -> bool {
     header.time_namespace == *OUR_TIME_NAMESPACE

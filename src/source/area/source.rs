@@ -3,13 +3,13 @@
 use std::fs::File;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 
 use super::decode::Fault;
 use super::entry::{Entry, Sort, reader_of};
-use super::identity::{find_process, identity, shares_our_pids};
+use super::identity::{Moment, find_process, identity, shares_our_pids};
 use super::notify::SharedBell;
 use super::reader::Reader;
 use super::watch::{PROBE_INTERVAL, Watch, is_dead};
@@ -49,7 +49,7 @@ pub struct SegmentSource {
     entry: Entry,
     note: Arc<Note>,
     /// A segment opened after this time is counted from its first record.
-    watching_since: Option<SystemTime>,
+    watching_since: Option<Moment>,
     found: Instant,
     state: State,
 }
@@ -67,7 +67,7 @@ impl SegmentSource {
         area: Arc<Area>,
         entry: Entry,
         note: Arc<Note>,
-        watching_since: Option<SystemTime>,
+        watching_since: Option<Moment>,
     ) -> Self {
         Self { area, entry, note, watching_since, found: Instant::now(), state: State::Unread }
     }
@@ -102,7 +102,7 @@ impl SegmentSource {
 
     fn admit(&self, file: File, mut reader: Reader, report: &mut Report) -> State {
         let header = &reader.header;
-        let is_newborn = self.watching_since.is_some_and(|since| header.opened >= since);
+        let is_newborn = self.watching_since.is_some_and(|since| since.precedes(header));
         let process = find_process(header, self.entry.owner);
         let is_dead = is_dead(&file);
         if is_dead && !is_newborn {
