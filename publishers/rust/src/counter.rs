@@ -1,46 +1,19 @@
 //! Numbers that the daemon reads as they stand.
 
-use std::sync::Arc;
-use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
 
-use crate::segment::Segment;
-
-/// The value word of one table entry.
-#[derive(Clone)]
-pub(crate) struct Cell {
-    segment: Arc<Segment>,
-    /// Out of range for an entry that could not be declared.
-    offset: usize,
-}
-
-impl Cell {
-    pub fn declare(segment: &Arc<Segment>, class: u64, detail: u64, name: &str) -> Self {
-        let index = usize::from(segment.declare(class, detail, 0, name)).checked_sub(1);
-        let offset = index.map_or(usize::MAX, |index| segment.geometry.value_offset(index));
-        Self { segment: Arc::clone(segment), offset }
-    }
-
-    fn is_declared(&self) -> bool {
-        self.offset != usize::MAX
-    }
-
-    #[inline]
-    fn word(&self) -> Option<&AtomicU64> {
-        self.segment.words()?.get(self.offset)
-    }
-}
+use crate::mapping::Word;
 
 /// A total that only grows.
 ///
 /// It has one owner, which saves the cost of an atomic addition. Give each thread its own: the
 /// daemon adds up the counters that share a name and unit.
-pub struct Counter(pub(crate) Cell);
+pub struct Counter(pub(crate) Word);
 
 impl Counter {
     /// False if its name was refused, or set-up had failed.
     pub fn is_declared(&self) -> bool {
-        self.0.is_declared()
+        self.0.is_somewhere()
     }
 
     /// Adds to the total.
@@ -59,7 +32,7 @@ impl Counter {
     #[doc(hidden)]
     #[inline]
     pub fn add_unguarded(&self, amount: u64) {
-        if let Some(word) = self.0.word() {
+        if let Some(word) = self.0.get() {
             word.store(word.load(Relaxed).wrapping_add(amount), Relaxed);
         }
     }
@@ -67,7 +40,7 @@ impl Counter {
     #[doc(hidden)]
     #[inline]
     pub fn set_unguarded(&self, total: u64) {
-        if let Some(word) = self.0.word() {
+        if let Some(word) = self.0.get() {
             word.store(total, Relaxed);
         }
     }
@@ -75,18 +48,18 @@ impl Counter {
 
 /// A number that goes up and down. It has no series until it is set.
 #[derive(Clone)]
-pub struct Gauge(pub(crate) Cell);
+pub struct Gauge(pub(crate) Word);
 
 impl Gauge {
     /// False if its name was refused, or set-up had failed.
     pub fn is_declared(&self) -> bool {
-        self.0.is_declared()
+        self.0.is_somewhere()
     }
 
     /// Replaces the value. NaN means unknown.
     #[inline]
     pub fn set(&self, value: f64) {
-        if let Some(word) = self.0.word() {
+        if let Some(word) = self.0.get() {
             word.store(value.to_bits(), Relaxed);
         }
     }

@@ -4,6 +4,7 @@
 
 use std::ffi::c_void;
 use std::os::fd::{AsRawFd, BorrowedFd};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::{io, mem, ptr, slice};
 
@@ -55,6 +56,42 @@ impl Drop for Mapping {
             // SAFETY: the range is ours, and every borrow of it has ended.
             let _ = unsafe { mm::munmap(self.base, self.bytes) };
         }
+    }
+}
+
+/// One word of a mapping, reached with as few loads as can be.
+#[derive(Clone)]
+pub struct Word {
+    word: *const AtomicU64,
+    mapped_here: *const AtomicBool,
+    mapping: Option<Arc<Mapping>>,
+}
+
+// SAFETY: both pointers are to atomics that `mapping` keeps in being.
+unsafe impl Send for Word {}
+// SAFETY: as for `Send`.
+unsafe impl Sync for Word {}
+
+impl Word {
+    pub fn at(mapping: &Arc<Mapping>, offset: usize) -> Option<Self> {
+        let (word, mapped_here) = (mapping.words()?.get(offset)?, mapping.mapped_here.get());
+        Some(Self { word, mapped_here, mapping: Some(Arc::clone(mapping)) })
+    }
+
+    pub fn nowhere() -> Self {
+        static NEVER: AtomicBool = AtomicBool::new(false);
+        Self { word: ptr::null(), mapped_here: &NEVER, mapping: None }
+    }
+
+    pub fn is_somewhere(&self) -> bool {
+        self.mapping.is_some()
+    }
+
+    /// `None` if it is nowhere, and in a forked child.
+    #[inline]
+    pub fn get(&self) -> Option<&AtomicU64> {
+        // SAFETY: the flag is static or the mapping's, and is raised only where the word is mapped.
+        unsafe { (*self.mapped_here).load(Ordering::Relaxed).then(|| &*self.word) }
     }
 }
 

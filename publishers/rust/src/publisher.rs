@@ -3,7 +3,6 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering::{Relaxed, Release};
 
-use crate::counter::Cell;
 use crate::format::{entry, status};
 use crate::segment::Segment;
 use crate::{
@@ -54,18 +53,18 @@ impl Publisher {
 
     /// Declares a total, exported as `tenured_policy_*_total{name}`.
     pub fn counter(&self, name: &str, unit: Unit) -> Counter {
-        Counter(Cell::declare(&self.segment, entry::COUNTER, unit as u64, name))
+        Counter(self.segment.declare_value(entry::COUNTER, unit as u64, name))
     }
 
     /// Declares a gauge, exported as `tenured_policy_*{name}`.
     pub fn gauge(&self, name: &str, unit: Unit) -> Gauge {
-        Gauge(Cell::declare(&self.segment, entry::GAUGE, unit as u64, name))
+        Gauge(self.segment.declare_value(entry::GAUGE, unit as u64, name))
     }
 
     /// Declares a part of the heap, such as `eden`. It takes the room of three names.
     pub fn space(&self, name: &str) -> Space {
         let classes = [entry::SPACE_USED, entry::SPACE_CAPACITY, entry::SPACE_MAX];
-        Space(classes.map(|class| Gauge(Cell::declare(&self.segment, class, 0, name))))
+        Space(classes.map(|class| Gauge(self.segment.declare_value(class, 0, name))))
     }
 
     /// Declares a finer name for some pauses of `kind`.

@@ -1,15 +1,15 @@
 //! What all of a publisher's handles share.
 //!
-//! Every write starts from [`Segment::words`], which is `None` after a failed set-up and in a
-//! forked child. The locks are for set-up alone and are taken only behind that check, because a
-//! child may inherit them held.
+//! Every write starts from [`Segment::words`] or a [`Word`], which give `None` after a failed
+//! set-up and in a forked child. The locks are for set-up alone and are taken only behind that
+//! check, because a child may inherit them held.
 
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Relaxed, Release};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Arc, Mutex, PoisonError};
 
 use crate::format::{Geometry, entry, put_text, status};
-use crate::mapping::Mapping;
+use crate::mapping::{Mapping, Word};
 use crate::ring::Ring;
 use crate::{Error, Limit};
 
@@ -17,7 +17,7 @@ use crate::{Error, Limit};
 pub type Id = u16;
 
 pub struct Segment {
-    mapping: Option<Mapping>,
+    mapping: Option<Arc<Mapping>>,
     failure: Option<Error>,
     pub geometry: Geometry,
     declaring: Mutex<()>,
@@ -28,7 +28,7 @@ impl Segment {
     pub fn new(mapping: Result<Mapping, Error>, geometry: Geometry) -> Self {
         Self {
             failure: mapping.as_ref().err().cloned(),
-            mapping: mapping.ok(),
+            mapping: mapping.ok().map(Arc::new),
             geometry,
             declaring: Mutex::new(()),
             free_rings: Mutex::new((0..geometry.rings).rev().map(Ring::new).collect()),
@@ -45,10 +45,11 @@ impl Segment {
         Limit::in_mask(words[status::REFUSED_OFFSET].load(Relaxed)).next().map(Error::Limit)
     }
 
-    #[cold]
+    /// Inlined and unable to panic, so that a hot path that may come here needs no stack frame.
+    #[inline]
     pub fn refuse(&self, limit: Limit) {
-        if let Some(words) = self.words() {
-            words[status::REFUSED_OFFSET].fetch_or(1 << limit as u32, Relaxed);
+        if let Some(refused) = self.words().and_then(|words| words.get(status::REFUSED_OFFSET)) {
+            refused.fetch_or(1 << limit as u32, Relaxed);
         }
     }
 
@@ -82,6 +83,13 @@ impl Segment {
         // Pairs with the reader, which reads this count before it reads the entries.
         words[status::DECLARED_OFFSET].store(declared as u64 + 1, Release);
         declared as Id + 1
+    }
+
+    /// Declares an entry, and returns its value.
+    pub fn declare_value(&self, class: u64, detail: u64, name: &str) -> Word {
+        let index = usize::from(self.declare(class, detail, 0, name)).checked_sub(1);
+        let word = || Word::at(self.mapping.as_ref()?, self.geometry.value_offset(index?));
+        word().unwrap_or_else(Word::nowhere)
     }
 
     pub fn take_ring(&self) -> Option<Ring> {

@@ -96,8 +96,8 @@ impl Workers {
         let mut in_use = 0;
         for (number, slots) in self.slots.iter().enumerate() {
             for (all, own) in touched.iter_mut().zip(&slots.touched) {
-                if let own @ 1.. = take(own) {
-                    *all |= own;
+                if own.load(Relaxed) != 0 {
+                    *all |= take(own);
                     in_use = number + 1;
                 }
             }
@@ -117,12 +117,15 @@ impl Workers {
 #[inline]
 fn reduce_one(workers: &[Slots], index: usize) -> Option<Measure> {
     let (mut min, mut max, mut sum, mut count) = (u64::MAX, 0, 0_u64, 0);
-    for value in workers.iter().filter_map(|slots| take(&slots.samples[index]).checked_sub(1)) {
-        (min, max, sum) = (min.min(value), max.max(value), sum.saturating_add(value));
-        count += 1;
+    // Without a branch: an unset sample is 0, which adds nothing and wraps to the largest value.
+    for sample in workers.iter().map(|slots| take(&slots.samples[index])) {
+        min = min.min(sample.wrapping_sub(1));
+        max = max.max(sample);
+        sum = sum.wrapping_add(sample);
+        count += u64::from(sample != 0);
     }
     let tag = body::MEASURE_ID.put(index as u64 + 1) | body::MEASURE_WORKERS.put(count);
-    (count > 0).then_some([tag, min, max, sum])
+    (count > 0).then(|| [tag, min, max - 1, sum.wrapping_sub(count)])
 }
 
 /// Not `swap`, which is a locked instruction.
@@ -150,7 +153,13 @@ impl Worker<'_> {
     /// Adds to this worker's time in `phase`.
     #[inline]
     pub fn record(self, phase: Phase, time: Duration) {
-        self.add(phase.0, nanos(time));
+        self.record_nanos(phase, nanos(time));
+    }
+
+    /// Like [`Self::record`], for a collector that has a clock of its own.
+    #[inline]
+    pub fn record_nanos(self, phase: Phase, nanos: u64) {
+        self.add(phase.0, nanos);
     }
 
     /// Adds to this worker's count of `item`.
