@@ -1,5 +1,6 @@
 //! Publishers in other processes, against the real reader and the real daemon.
 
+mod c;
 mod files;
 mod identity;
 mod lapping;

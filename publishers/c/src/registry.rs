@@ -1,0 +1,129 @@
+//! Gives numbers to the objects that C holds.
+//!
+//! A handle is a serial number, never reused, above the index of a slot. A slot's `handle` is set
+//! after its value is written, and cleared before that is dropped. There is no lock for a fork to
+//! leave held. The slots are on the heap, where a conservative collector does not scan them.
+
+use std::cell::UnsafeCell;
+use std::mem::MaybeUninit;
+use std::sync::OnceLock;
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicBool, AtomicU64};
+
+use crate::status::Outcome;
+use crate::tenured_status::{TENURED_BAD_HANDLE, TENURED_BUSY, TENURED_LIMIT};
+
+pub const INDEX_BITS: u32 = u16::BITS;
+/// What a slot has in place of a handle. Neither has the index of any slot, so neither is found.
+const FREE: u64 = u64::MAX;
+const CHANGING: u64 = FREE - 1;
+
+pub struct Registry<T> {
+    capacity: u16,
+    slots: OnceLock<Box<[Slot<T>]>>,
+}
+
+struct Slot<T> {
+    handle: AtomicU64,
+    /// The handle of the publisher that it came from.
+    owner: AtomicU64,
+    is_lent: AtomicBool,
+    value: UnsafeCell<MaybeUninit<T>>,
+}
+
+// SAFETY: a value is written only while its slot is `CHANGING`, which one thread wins. Otherwise it
+// is shared, or lent to one caller. The header forbids closing what another thread is using.
+unsafe impl<T: Send + Sync> Sync for Slot<T> {}
+
+impl<T> Registry<T> {
+    pub const fn new(capacity: u16) -> Self {
+        assert!(capacity <= CHANGING as u16);
+        Self { capacity, slots: OnceLock::new() }
+    }
+
+    pub fn add(&self, owner: u64, value: T) -> Outcome<u64> {
+        static SERIAL: AtomicU64 = AtomicU64::new(1);
+        let slots = self.slots.get_or_init(|| (0..self.capacity).map(|_| Slot::free()).collect());
+        let (index, slot) =
+            (0..).zip(slots).find(|(_, slot)| slot.claim(FREE)).ok_or(TENURED_LIMIT)?;
+        // SAFETY: we have claimed the slot, and no handle leads to it.
+        unsafe { (*slot.value.get()).write(value) };
+        let handle = SERIAL.fetch_add(1, Relaxed) << INDEX_BITS | index;
+        slot.owner.store(owner, Relaxed);
+        slot.handle.store(handle, Release);
+        Ok(handle)
+    }
+
+    #[inline]
+    fn find(&self, handle: u64) -> Outcome<&Slot<T>> {
+        let slot = self.slots.get().and_then(|slots| slots.get(usize::from(handle as u16)));
+        slot.filter(|slot| slot.handle.load(Acquire) == handle).ok_or(TENURED_BAD_HANDLE)
+    }
+
+    #[inline]
+    pub fn get(&self, handle: u64) -> Outcome<&T> {
+        self.get_with_owner(handle).map(|(value, _)| value)
+    }
+
+    /// Not for a type that is ever lent.
+    #[inline]
+    pub fn get_with_owner(&self, handle: u64) -> Outcome<(&T, u64)> {
+        let slot = self.find(handle)?;
+        // SAFETY: the handle is current, so the value is written, and nothing changes it.
+        Ok((unsafe { (*slot.value.get()).assume_init_ref() }, slot.owner()))
+    }
+
+    /// Gives `borrower` sole use of the value, and the handle of its owner.
+    #[inline]
+    pub fn lend(&self, handle: u64, borrower: impl FnOnce(&mut T, u64) -> Outcome) -> Outcome {
+        let slot = self.find(handle)?;
+        if slot.is_lent.swap(true, Acquire) {
+            return Err(TENURED_BUSY);
+        }
+        // SAFETY: the handle is current, and `is_lent` keeps every other borrower out.
+        let outcome = borrower(unsafe { (*slot.value.get()).assume_init_mut() }, slot.owner());
+        slot.is_lent.store(false, Release);
+        outcome
+    }
+
+    pub fn remove(&self, handle: u64) -> Outcome {
+        self.find(handle)?.empty(handle).then_some(()).ok_or(TENURED_BAD_HANDLE)
+    }
+
+    pub fn remove_all_of(&self, owner: u64) {
+        for slot in self.slots.get().into_iter().flatten() {
+            let handle = slot.handle.load(Acquire);
+            if handle < CHANGING && slot.owner() == owner {
+                slot.empty(handle);
+            }
+        }
+    }
+}
+
+impl<T> Slot<T> {
+    fn free() -> Self {
+        let (handle, owner, is_lent) = (FREE.into(), 0.into(), false.into());
+        Self { handle, owner, is_lent, value: MaybeUninit::uninit().into() }
+    }
+
+    #[inline]
+    fn owner(&self) -> u64 {
+        self.owner.load(Relaxed)
+    }
+
+    fn claim(&self, from: u64) -> bool {
+        self.handle.compare_exchange(from, CHANGING, Acquire, Relaxed).is_ok()
+    }
+
+    fn empty(&self, handle: u64) -> bool {
+        let is_ours = self.claim(handle);
+        if is_ours {
+            // SAFETY: we have claimed it from a current handle, so it has a value that none can reach.
+            unsafe { (*self.value.get()).assume_init_drop() };
+            // A fork can leave it lent to a thread that the child does not have.
+            self.is_lent.store(false, Relaxed);
+            self.handle.store(FREE, Release);
+        }
+        is_ours
+    }
+}
