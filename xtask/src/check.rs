@@ -8,6 +8,8 @@ const LINTS: &[(&str, &str)] = &[
     ("cargo", "cargo fmt --all --check"),
     ("cargo", "cargo clippy --workspace --all-targets --locked -- -D warnings"),
     ("shellcheck", "shellcheck .ci/run deploy/debian/p* $(git ls-files '*.sh')"),
+    ("clang-format", "cd publishers/c && clang-format --dry-run -Werror boehm/*.[ch] tests/*.c"),
+    ("cppcheck", CPPCHECK),
     ("ruff", "cd dashboards && ruff check && ruff format --check"),
     ("mypy", "cd dashboards && mypy"),
     ("ruff", "ruff check --config publishers/python/pyproject.toml publishers/python tests"),
@@ -21,6 +23,9 @@ const LINTS: &[(&str, &str)] = &[
     ("checkstyle", "checkstyle -c xtask/checkstyle.xml $(git ls-files '*.java')"),
     ("javac", r#"javac -Xlint:all -Werror -d "$TOOLS/classes" $(git ls-files '*.java')"#),
 ];
+
+const CPPCHECK: &str = "cd publishers/c && cppcheck -q --error-exitcode=1 \
+    --enable=warning,style,portability -DGC_CALLBACK= -Iinclude -Iboehm boehm tests ../../tests/host";
 
 pub fn everything() -> anyhow::Result<()> {
     let mut steps = install::everything().and(lint());
