@@ -1,0 +1,45 @@
+//! The Python and Node.js packages: built, installed outside the checkout, and run against the daemon.
+
+mod install;
+mod node;
+mod program;
+mod python;
+
+use std::path::{Path, PathBuf};
+
+use tenured_testkit::{Daemon, Scrape, missing, tools_dir};
+
+/// One of the programs beside these tests.
+fn fixture(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/languages/programs").join(name)
+}
+
+/// A version of a runtime that `cargo xtask check` installs, such as `node24/bin/node`.
+fn other_version(path: &str) -> Option<PathBuf> {
+    Some(tools_dir().join(path)).filter(|it| it.is_file()).or_else(|| missing(path))
+}
+
+/// The sum of a metric's series that have this label value, or 0 if there are none.
+fn total(scrape: &Scrape, metric: &str, label: &str, value: &str) -> f64 {
+    scrape.with(label, value).value(metric).unwrap_or(0.0)
+}
+
+fn pauses(scrape: &Scrape, kind: &str) -> f64 {
+    total(scrape, "gc_pause_seconds_count", "kind", kind)
+}
+
+fn collections(scrape: &Scrape, kind: &str) -> f64 {
+    total(scrape, "gc_collections_total", "kind", kind)
+}
+
+fn label(scrape: &Scrape, name: &str) -> String {
+    scrape.label_values("runtime_info", name).concat()
+}
+
+/// The last word on a runtime. One that has exited keeps its totals, and loses its own gauges.
+fn after_exit(daemon: &Daemon, pid: impl std::fmt::Display) -> Scrape {
+    daemon.wait_for(pid, "it is seen to have exited", |it| {
+        let gauge = it.value("policy_value").or(it.value("heap_space_used_bytes"));
+        it.value("runtime_info").is_some() && gauge.is_none()
+    })
+}

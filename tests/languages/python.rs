@@ -1,0 +1,286 @@
+//! CPython. The expected values are its own, from `gc.get_stats()` and its clock.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use serde_json::{Value, json};
+use tenured_testkit::{Child, Scrape, daemon, get, need, tool, wait_until};
+
+use crate::install::Install;
+use crate::program::{Program, run, succeed};
+use crate::{after_exit, collections, fixture, label, other_version, pauses, total};
+
+fn puppet(mut python: Command) -> Program {
+    Program::spawn(python.arg(fixture("puppet.py")))
+}
+
+fn by_generation(answer: Value) -> [f64; 3] {
+    serde_json::from_value(answer).unwrap()
+}
+
+/// Lets an interpreter other than the environment's own import from it.
+fn borrowing(install: &Install, program: &Path, area: &Path) -> Command {
+    let lib = fs::read_dir(install.path("lib")).unwrap().next().unwrap().unwrap().path();
+    let mut command = install.command_of(program, area);
+    command.env("PYTHONPATH", lib.join("site-packages"));
+    command
+}
+
+fn assert_publishes_what_cpython_counts(python: impl FnOnce(&Path) -> Command) {
+    let daemon = daemon!().start();
+    let mut program = puppet(python(&daemon.area));
+    program.ask("gc.set_threshold(500, 7, 3)");
+    let counted = by_generation(program.ask("churn(400_000)"));
+    assert!(counted.iter().all(|&count| count > 1.0), "{counted:?}");
+    let collected: f64 = by_generation(program.ask("since_start('collected')")).iter().sum();
+    let counts = by_generation(program.ask("gc.get_count()"));
+
+    let scrape = daemon.wait_for(program.pid(), "every pause is counted", |it| {
+        it.value("gc_pause_seconds_count") == Some(counted.iter().sum())
+            && total(it, "policy_value_total", "name", "collected_objects") == collected
+    });
+    assert_eq!(pauses(&scrape, "young"), counted[0] + counted[1]);
+    assert_eq!(pauses(&scrape, "full"), counted[2]);
+    let gauge = |n, what| total(&scrape, "policy_value", "name", &format!("generation_{n}_{what}"));
+    for (n, threshold) in [500.0, 7.0, 3.0].into_iter().enumerate() {
+        let step = format!("generation_{n}");
+        assert_eq!(total(&scrape, "gc_step_pauses_total", "step", &step), counted[n]);
+        assert_eq!(gauge(n, "threshold"), threshold);
+    }
+    assert_eq!([gauge(1, "count"), gauge(2, "count")], counts[1..]);
+    assert_eq!(scrape.value("gc_pauses_estimated_total"), Some(0.0));
+    assert_eq!(scrape.value("promoted_bytes_total"), None);
+    assert_eq!(label(&scrape, "runtime"), "cpython");
+    assert_eq!(label(&scrape, "version"), program.ask("__import__('platform').python_version()"));
+}
+
+#[test]
+fn publishes_each_collection_by_generation() {
+    let install = need!(Install::python());
+    assert_publishes_what_cpython_counts(|area| install.command(area));
+}
+
+#[test]
+fn one_wheel_serves_the_oldest_and_the_newest_python() {
+    let install = need!(Install::python());
+    for version in ["3.10", "3.14"] {
+        let python = need!(other_version(&format!("python{version}/bin/python3")));
+        assert_publishes_what_cpython_counts(|area| borrowing(&install, &python, area));
+    }
+}
+
+#[test]
+fn a_pause_lasts_as_long_as_the_program_was_stopped() {
+    let (install, daemon) = (need!(Install::python()), daemon!().start());
+    let mut program = puppet(install.command(&daemon.area));
+    let stopped = program.ask("timed_collection(finalizer_seconds=0.05)").as_f64().unwrap();
+    let scrape = daemon.wait_for(program.pid(), "it is counted", |it| pauses(it, "full") == 1.0);
+    let published = scrape.value("gc_pause_seconds_sum").unwrap();
+    assert!((0.05..=stopped).contains(&published), "{published} s of {stopped} s");
+}
+
+#[test]
+fn lifetime_totals_outlive_the_daemon() {
+    let (install, area) = (need!(Install::python()), tempfile::tempdir().unwrap());
+    let first = daemon!().area(area.path()).start();
+    let mut program = puppet(install.command(area.path()));
+    program.ask("churn(50_000)");
+    first.wait_for(program.pid(), "pauses are counted", |it| pauses(it, "young") > 0.0);
+    drop(first);
+
+    // More than the ring holds, with nobody reading.
+    program.ask("gc.set_threshold(2)");
+    let unwatched = by_generation(program.ask("churn(100_000)"));
+    assert!(unwatched[0] > 10_000.0, "{unwatched:?}");
+    let second = daemon!().area(area.path()).start();
+    program.ask("gc.set_threshold(700)");
+    let [young, middle, full] = by_generation(program.ask("churn(50_000)"));
+    let scrape = second.wait_for(program.pid(), "the totals are CPython's", |it| {
+        [collections(it, "young"), collections(it, "full")] == [young + middle, full]
+    });
+    assert_eq!(pauses(&scrape, "young"), young + middle - unwatched[0] - unwatched[1]);
+}
+
+#[test]
+fn a_forked_child_is_its_own_runtime_whether_python_or_c_forked_it() {
+    let (install, daemon) = (need!(Install::python()), daemon!().start());
+    let mut parent = puppet(install.command(&daemon.area));
+    for (fork, full) in [("os.fork", 0), ("os.fork", 3), ("fork_in_c", 2)] {
+        let child = after_exit(&daemon, parent.ask(&format!("in_child({fork}, {full})")));
+        assert_eq!(pauses(&child, "full"), f64::from(full), "{fork}");
+        assert_eq!(label(&child, "application"), "puppet");
+    }
+    parent.ask("gc.collect()");
+    daemon.wait_for(parent.pid(), "it has its own alone", |it| pauses(it, "full") == 1.0);
+}
+
+fn assert_gunicorn_workers_are_runtimes(options: &[&str], is_master_one: bool) {
+    let (install, gunicorn) = (need!(Install::python()), need!(tool("gunicorn")));
+    let (daemon, home) = (daemon!().start(), tempfile::tempdir().unwrap());
+    let log = home.path().join("log");
+    let mut command = borrowing(&install, &gunicorn, &daemon.area);
+    command.current_dir(fixture("")).env("PYTHONDONTWRITEBYTECODE", "1").env("HOME", home.path());
+    command.args(["--workers=2", "--timeout=0", "--bind=127.0.0.1:0", "--error-logfile"]).arg(&log);
+    let master = Server(Child::spawn(command.args(options).arg("shop")));
+    let logged = |prefix: &str, count: usize| {
+        wait_until(&format!("gunicorn logs {prefix:?} {count} times"), || {
+            let log = fs::read_to_string(&log).ok()?;
+            let rest = log.split(prefix).skip(1).filter_map(|it| it.split_once([' ', '\n']));
+            Some(rest.map(|it| it.0.to_owned()).collect::<Vec<_>>()).filter(|it| it.len() == count)
+        })
+    };
+    let (url, workers) = (logged("Listening at: ", 1).concat(), logged("worker with pid: ", 2));
+    workers.iter().for_each(|pid| _ = daemon.watches(pid));
+
+    let (_, busy) = get(&format!("{url}/3")).unwrap();
+    daemon.wait_for(&busy, "its collections are counted", |it| pauses(it, "full") == 3.0);
+    let shop = daemon.scrape_with("application", "shop");
+    assert_eq!(pauses(&shop, "full"), 3.0);
+    assert_eq!(shop.value("runtime_info"), Some(2.0 + f64::from(is_master_one)));
+
+    // This worker is our grandchild, and the master has yet to reap it, so the pid is still its.
+    succeed(Command::new("sh").args(["-c", &format!("kill -KILL {busy}")]));
+    assert_eq!(pauses(&after_exit(&daemon, &busy), "full"), 3.0);
+    let is_running = |it: &Scrape| it.value("policy_value").is_some();
+    for pid in logged("worker with pid: ", 3).iter().filter(|pid| **pid != busy) {
+        daemon.wait_for(pid, "the other worker and the new one are running", is_running);
+    }
+    drop(master);
+}
+
+/// Asked to stop, since workers outlive a master that is killed.
+struct Server(Child);
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        self.0.signal(rustix::process::Signal::INT);
+        let _ = self.0.wait();
+    }
+}
+
+#[test]
+fn each_gunicorn_worker_is_a_runtime_and_its_death_is_noticed() {
+    assert_gunicorn_workers_are_runtimes(&[], false);
+}
+
+#[test]
+fn so_is_each_worker_of_a_preloaded_gunicorn() {
+    assert_gunicorn_workers_are_runtimes(&["--preload"], true);
+}
+
+#[test]
+fn the_launcher_runs_a_program_just_as_python_does() {
+    let (install, daemon) = (need!(Install::python()), daemon!().start());
+    let source = fs::read_to_string(fixture("introspect.py")).unwrap();
+    for name in ["bin/billing.py", "stock/cli.py", "stock/__main__.py", "report/__main__.py"] {
+        install.write(name, &source);
+    }
+    install.write("from windows.py", format!("\u{feff}{}", source.replace('\n', "\r\n")));
+    let build = "import py_compile, zipapp; zipapp.create_archive('report', 'zipped.pyz'); \
+                 py_compile.compile('bin/billing.py', 'compiled.pyc')";
+    succeed(install.command(&daemon.area).args(["-c", build]));
+
+    let cases: [(&[&str], &[&str], &str); 8] = [
+        (&[], &["bin/billing.py"], "billing"),
+        (&["-I"], &["bin/billing.py"], "billing"),
+        (&[], &["from windows.py"], "from windows"),
+        (&[], &["compiled.pyc"], "compiled"),
+        (&[], &["report"], "report"),
+        (&[], &["zipped.pyz"], "zipped"),
+        (&[], &["-m", "stock"], "stock"),
+        (&[], &["-m", "stock.cli"], "stock"),
+    ];
+    for (options, target, application) in cases {
+        let launch = |launcher: &[&str]| {
+            let mut python = install.command(&daemon.area);
+            run(python.args(options).args(launcher).args(target).args(["-h", "--key=secret"]))
+        };
+        let (plain, launched) = (launch(&[]), launch(&["-m", "tenured"]));
+        assert_eq!((launched.code, launched.stderr.as_str()), (Some(7), ""), "{target:?}");
+        assert_eq!(launched.stdout, plain.stdout);
+        let scrape = after_exit(&daemon, launched.pid);
+        assert_eq!(label(&scrape, "application"), application);
+        assert!(pauses(&scrape, "full") >= 1.0, "{scrape}");
+    }
+}
+
+#[test]
+fn the_launcher_explains_a_wrong_command_line() {
+    let (install, area) = (need!(Install::python()), tempfile::tempdir().unwrap());
+    let cases: [(&[&str], _, _); 5] = [
+        (&[], 2, "usage: python -m tenured"),
+        (&["-m"], 2, "usage: python -m tenured"),
+        (&["-u", "app.py"], 2, "Python's own options go first"),
+        (&["absent.py"], 2, "absent.py': No such file or directory"),
+        (&["-m", "absent"], 1, "No module named absent"),
+    ];
+    for (arguments, code, message) in cases {
+        let finished = run(install.command(area.path()).args(["-m", "tenured"]).args(arguments));
+        assert_eq!(finished.code, Some(code), "{finished:?}");
+        assert!(finished.stderr.contains(message), "{finished:?}");
+        assert!(!finished.stderr.contains("Traceback"), "{finished:?}");
+    }
+}
+
+#[test]
+fn the_application_is_named_after_code_and_never_after_an_argument() {
+    let (install, daemon) = (need!(Install::python()), daemon!().start());
+    let (start, named) =
+        ("import tenured; tenured.start()", "import tenured; tenured.start('é\"')");
+    install.write("common/monitoring.py", start);
+    install.write("payroll.py", "import common.monitoring");
+    install.write("uvicorn", "import common.monitoring");
+    let cases: [(&[&str], &str, &str); 6] = [
+        (&["payroll.py"], "", "payroll"),
+        (&["-m", "common.monitoring"], "", "common"),
+        (&["uvicorn"], "", "common"),
+        (&["-c", start], "", "python"),
+        (&["-c", named], "", "é\""),
+        (&["-c", named], "chosen", "chosen"),
+    ];
+    let pids = cases.map(|(arguments, variable, _)| {
+        let mut python = install.command(&daemon.area);
+        succeed(python.env("TENURED_APPLICATION", variable).args(arguments).arg("secret")).pid
+    });
+    let names = pids.map(|pid| label(&daemon.watches(pid), "application"));
+    assert_eq!(names, cases.map(|(.., name)| name));
+}
+
+#[test]
+fn starting_twice_counts_once_and_stopping_ends_the_runtime() {
+    let (install, daemon) = (need!(Install::python()), daemon!().start());
+    let mut program = puppet(install.command(&daemon.area));
+    assert_eq!(program.ask("tenured.start(), tenured.error()"), json!([true, null]));
+    program.ask("gc.collect(), tenured.stop(), tenured.stop(), gc.collect()");
+    assert_eq!(pauses(&after_exit(&daemon, program.pid()), "full"), 1.0);
+    let expected = json!([[], "not started: call tenured.start()"]);
+    assert_eq!(program.ask("gc.callbacks, tenured.error()"), expected);
+
+    program.ask("tenured.start('again'), gc.collect(), gc.collect()");
+    daemon.wait_with("application", "again", "it is back", |it| pauses(it, "full") == 2.0);
+    let error = program.ask("gc.callbacks.clear() or tenured.error()");
+    assert!(error.as_str().unwrap().contains("removed from gc.callbacks"), "{error}");
+}
+
+#[test]
+fn a_program_runs_on_without_an_area_and_can_ask_why() {
+    let install = need!(Install::python());
+    let area = install.write("a file", "").join("area");
+    let mut program = puppet(install.command(&area));
+    assert!(by_generation(program.ask("churn(10_000)"))[0] > 0.0);
+    assert!(program.ask("in_child(os.fork, 1)").is_number());
+    let why = format!("cannot publish in {}: Not a directory (os error 20)", area.display());
+    assert_eq!(program.ask("tenured.start(), tenured.error()"), json!([false, why]));
+
+    let launched =
+        run(install.command(&area).args(["-m", "tenured"]).arg(fixture("introspect.py")));
+    assert_eq!((launched.code, launched.stderr), (Some(7), format!("tenured: {why}\n")));
+}
+
+#[test]
+fn the_installed_package_is_typed_and_its_stub_is_true() {
+    let (install, stubtest) = (need!(Install::python()), need!(tool("stubtest")));
+    let mut check = borrowing(&install, &stubtest, &install.path("unused"));
+    succeed(check.arg("tenured._native"));
+}
