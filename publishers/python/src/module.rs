@@ -70,7 +70,8 @@ impl State {
         let collected = info.integer_at(&self.gc.collected_key)? as u64;
         let uncollectable = info.integer_at(&self.gc.uncollectable_key)? as u64;
         self.recorder.borrow_mut().end(&Outcome { generation, collected, uncollectable });
-        self.publish_triggers()
+        let is_inferred = self.recorder.borrow_mut().infer_triggers(generation);
+        if is_inferred { Some(()) } else { self.publish_triggers() }
     }
 
     fn reopen(&self) -> Option<()> {
@@ -80,7 +81,7 @@ impl State {
 
     fn publish_triggers(&self) -> Option<()> {
         let triggers = self.gc.triggers()?;
-        self.recorder.borrow().set_triggers(triggers);
+        self.recorder.borrow_mut().set_triggers(triggers);
         Some(())
     }
 }

@@ -9,8 +9,12 @@ pub const OLDEST: usize = GENERATIONS - 1;
 /// reads a quiet runtime four times a second.
 const RING_BYTES: usize = 1 << 20;
 
+/// Asking CPython for its [`Triggers`] is much of our cost, and a collection of generation 0 only
+/// adds one to a count. So after those it is asked this rarely: never, at the default thresholds.
+const MOST_UNASKED: u32 = 16;
+
 /// What `gc.get_count()` and `gc.get_threshold()` return.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub struct Triggers {
     pub counts: [i64; GENERATIONS],
     pub thresholds: [i64; GENERATIONS],
@@ -34,6 +38,9 @@ pub struct Outcome {
 pub struct Recorder {
     builder: Builder,
     handles: Handles,
+    triggers: Triggers,
+    /// Collections since `triggers` came from CPython.
+    unasked: u32,
 }
 
 struct Handles {
@@ -81,7 +88,12 @@ impl Recorder {
             .collector("generational")
             .kinds(&[Kind::Young, Kind::Full])
             .ring_bytes(RING_BYTES);
-        Self { handles: Handles::open(&builder), builder }
+        Self {
+            handles: Handles::open(&builder),
+            builder,
+            triggers: Triggers::default(),
+            unasked: 0,
+        }
     }
 
     pub fn error(&self) -> Option<Error> {
@@ -92,6 +104,7 @@ impl Recorder {
     pub fn reopen(&mut self) {
         if !self.handles.publisher.is_publishing() {
             self.handles = Handles::open(&self.builder);
+            self.set_triggers(self.triggers);
         }
     }
 
@@ -117,7 +130,20 @@ impl Recorder {
         uncollectable.add(outcome.uncollectable);
     }
 
-    pub fn set_triggers(&self, triggers: Triggers) {
+    /// Works out the counts after a collection. False if CPython must be asked instead.
+    pub fn infer_triggers(&mut self, generation: usize) -> bool {
+        if generation > 0 || self.unasked == MOST_UNASKED {
+            return false;
+        }
+        self.unasked += 1;
+        self.triggers.counts[1] += 1;
+        self.handles.counts[0].set(0.0);
+        self.handles.counts[1].set(self.triggers.counts[1] as f64);
+        true
+    }
+
+    pub fn set_triggers(&mut self, triggers: Triggers) {
+        (self.triggers, self.unasked) = (triggers, 0);
         let counts = self.handles.counts.iter().zip(triggers.counts);
         let thresholds = self.handles.thresholds.iter().zip(triggers.thresholds);
         counts.chain(thresholds).for_each(|(gauge, value)| gauge.set(value as f64));
