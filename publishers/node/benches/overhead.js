@@ -9,7 +9,6 @@ const { PerformanceObserver } = require('node:perf_hooks');
 const { setImmediate: nextTurn } = require('node:timers/promises');
 const v8 = require('node:v8');
 
-const PAIRS = 61;
 const TARGET = 0.02;
 /** Collections a second at which the target holds. */
 const TARGET_RATE = 100;
@@ -55,12 +54,22 @@ function requests() {
 }
 
 /**
+ * With the pairs of runs that each takes.
+ * @type {[() => void, number][]}
+ */
+const PROGRAMS = [
+  [emptyScavenges, 201],
+  [requests, 61],
+];
+
+/**
  * Microseconds of CPU time.
  * @param {() => void} work
  * @param {Watcher} watcher
  */
 async function timed(work, watcher) {
   const { drain, stop } = watcher();
+  // Or a marking cycle would run on through later runs, and slow each of their scavenges.
   globalThis.gc?.();
   await nextTurn();
   const began = process.cpuUsage();
@@ -88,10 +97,11 @@ function median(values) {
 /**
  * @param {() => void} work
  * @param {Watcher} watcher
+ * @param {number} pairCount
  */
-async function compare(work, watcher) {
+async function compare(work, watcher, pairCount) {
   const pairs = [];
-  for (let pair = 0; pair < PAIRS; pair++) {
+  for (let pair = 0; pair < pairCount; pair++) {
     const early = pair % 2 ? await timed(work, watcher) : undefined;
     const off = await timed(work, () => ({}));
     pairs.push({ off, on: early ?? (await timed(work, watcher)) });
@@ -108,9 +118,9 @@ async function main() {
   tenured.stop();
   console.log(`Node.js ${process.versions.node}`);
   console.log('program         watcher              collections/s  µs/collection  overhead');
-  for (const work of [emptyScavenges, requests]) {
+  for (const [work, pairCount] of PROGRAMS) {
     for (const [name, watcher] of Object.entries(WATCHERS)) {
-      const { rate, microseconds, share } = await compare(work, watcher);
+      const { rate, microseconds, share } = await compare(work, watcher, pairCount);
       const figures = [rate.toFixed(0), microseconds.toFixed(1)].map((it) => it.padStart(14));
       const percent = `${(100 * share).toFixed(2)}%`.padStart(9);
       console.log(work.name.padEnd(15), name.padEnd(19), ...figures, percent);

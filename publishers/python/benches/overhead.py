@@ -6,6 +6,7 @@ thread's CPU time, so that a busy machine does not move the result.
 
 import gc
 import json
+import operator
 import os
 import statistics
 import sys
@@ -18,7 +19,7 @@ import tenured
 
 Callback = Callable[[Literal["start", "stop"], dict[str, int]], object]
 
-PAIRS = 601
+PAIRS = 301
 TARGET = 0.02
 DOCUMENT = json.dumps([{"id": n, "tags": ["a", "b"], "owner": {"id": n}} for n in range(4000)])
 
@@ -32,7 +33,7 @@ class Node:
 
 
 def empty_collections() -> None:
-    for _ in range(2000):
+    for _ in range(500):
         gc.collect(0)
 
 
@@ -98,8 +99,11 @@ def main() -> None:
     worst = 0.0
     for work in (empty_collections, cyclic_trees, parsed_json):
         share = compare(work, "tenured", native)
-        compare(work, "in Python", python_callback())
-        if work is not empty_collections:
+        if work is empty_collections:
+            # What CPython charges for having any callback at all.
+            compare(work, "no-op in C", operator.is_)
+            compare(work, "in Python", python_callback())
+        else:
             worst = max(worst, share)
     if worst > TARGET:
         sys.exit(f"the overhead is over the target of {TARGET:.0%}")
