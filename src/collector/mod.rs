@@ -4,6 +4,7 @@
 //! that thread from the async runtime, and so keeps going whatever a runtime does.
 
 mod announce;
+mod memory;
 mod scan;
 mod scheduler;
 mod seats;
@@ -24,6 +25,7 @@ use crate::fleet::{Fleet, RuntimeId};
 use crate::policy;
 use crate::problem::{Reason, Severity};
 use crate::source::Finder;
+use memory::Trimmer;
 use scan::Scan;
 use scheduler::{Job, Next, PATIENCE, Scheduler};
 use seats::Seats;
@@ -120,6 +122,7 @@ impl Collector {
         policy: &policy::Settings,
         finders: Vec<Box<dyn Finder>>,
     ) -> io::Result<Self> {
+        memory::use_one_heap();
         let context = Arc::new(Context {
             settings: settings.clone(),
             policy: Arc::new(policy.clone()),
@@ -141,10 +144,13 @@ impl Collector {
 
     /// The collector task. `heartbeat` is called every few seconds for as long as it runs.
     pub async fn run(mut self, mut heartbeat: impl FnMut()) {
+        let mut trimmer = Trimmer::default();
         loop {
             self.supervise();
             heartbeat();
-            let busy = self.context.seats.any_taken() || !self.context.fleet.is_ready();
+            let runtimes = self.context.seats.taken();
+            trimmer.observe(runtimes);
+            let busy = runtimes > 0 || !self.context.fleet.is_ready();
             tokio::time::sleep(if busy { PATIENCE } else { IDLE_TICK }).await;
         }
     }

@@ -32,8 +32,8 @@ impl Seats {
         Self { per_user, in_all, taken: Arc::default() }
     }
 
-    pub fn any_taken(&self) -> bool {
-        self.taken.lock().in_all > 0
+    pub fn taken(&self) -> usize {
+        self.taken.lock().in_all
     }
 
     pub fn take(&self, owner: u32) -> Result<Seat, Problem> {

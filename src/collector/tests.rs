@@ -84,9 +84,9 @@ fn only_a_runtime_past_the_minimum_age_is_exported_or_lingers() {
 fn an_exited_runtime_goes_after_lingering_and_frees_its_seat() {
     let settings = Settings { linger: Duration::from_millis(20), ..Default::default() };
     let (collector, cues) = stage(settings, [HOUR]);
-    assert!(collector.context.seats.any_taken());
+    assert!(collector.context.seats.taken() > 0);
     drop(cues);
-    wait_until("its seat is free", || (!collector.context.seats.any_taken()).then_some(()));
+    wait_until("its seat is free", || (collector.context.seats.taken() == 0).then_some(()));
     assert!(find(&collector, "0").is_none());
 }
 
