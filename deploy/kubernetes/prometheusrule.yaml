@@ -277,11 +277,17 @@ spec:
               {{ printf "%.1f" $value }} more young collections.
             runbook: docs/alerts.md#tenuredpromotionabouttofail
 
-        - alert: TenuredHeapExhaustionForecast
+        - record: runtime:tenured_forecast_heap_exhaustion_seconds:soon
           expr: |
             max without (bound) (tenured_forecast_heap_exhaustion_seconds{bound="expected"}) < 3600
             unless on (job, instance, pid) runtime:tenured_age_seconds:warming_up
-          for: 5m
+
+        # Not `for`: the forecast lapses whenever a burst hides the trend, and that would start it over.
+        - alert: TenuredHeapExhaustionForecast
+          expr: |
+            last_over_time(runtime:tenured_forecast_heap_exhaustion_seconds:soon[20m])
+            and count_over_time(runtime:tenured_forecast_heap_exhaustion_seconds:soon[20m]) >= 5
+            and on (job, instance, pid) tenured_runtime_info
           labels:
             severity: critical
           annotations:

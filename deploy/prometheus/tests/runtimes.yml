@@ -102,11 +102,17 @@ tests:
               description: The old generation of process 1 on a can take 1.5 more young collections.
               runbook: docs/alerts.md#tenuredpromotionabouttofail
 
-  - name: a leak, but not a cache that fills at start-up or an old generation due for collection
+  - name: a leak whose forecast comes and goes, but not a cache that fills at start-up or an old generation due for collection
     interval: 1m
     input_series:
       - series: tenured_forecast_heap_exhaustion_seconds{instance="a", application="shop", pid="1", bound="expected"}
-        values: 2400-60x30
+        values: 2400 2340 2280 stale _ _ 2040 1980 stale
+      - series: tenured_runtime_info{instance="a", application="shop", pid="1"}
+        values: 1x17 stale
+      - series: tenured_runtime_info{instance="a", application="shop", pid="2"}
+        values: 1x30
+      - series: tenured_runtime_info{instance="a", application="shop", pid="3"}
+        values: 1x30
       # Started at minute 0.
       - series: tenured_runtime_start_time_seconds{instance="a", application="shop", pid="2"}
         values: 0x30
@@ -119,8 +125,10 @@ tests:
       - series: tenured_forecast_old_full_seconds{instance="a", application="shop", pid="3", bound="expected"}
         values: 60x30
     alert_rule_test:
-      - {eval_time: 4m, alertname: TenuredHeapExhaustionForecast}
-      - eval_time: 7m
+      - {eval_time: 6m, alertname: TenuredHeapExhaustionForecast}
+      # The process has exited.
+      - {eval_time: 18m, alertname: TenuredHeapExhaustionForecast}
+      - eval_time: 17m
         alertname: TenuredHeapExhaustionForecast
         exp_alerts:
           - exp_labels: {instance: a, application: shop, pid: "1", severity: critical}
