@@ -87,7 +87,7 @@ export class Chart {
     /** @type {uPlot.Options} */
     const options = {
       ...this.#size(),
-      padding: [10, 12, 0, 0],
+      padding: [10, 24, 0, 0],
       legend: { show: false },
       cursor: { y: false, drag: { x: false, y: false }, points: { show: false } },
       scales: {

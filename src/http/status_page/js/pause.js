@@ -33,9 +33,8 @@ export function pausePanel(pause, { pauses, origin, isPinned }) {
     button("›", "The pause after", pauses.find(({ id }) => id > pause.id)?.id),
     button("Longest", "Follow the longest recent pause", isPinned ? "" : undefined),
   );
-  const facts = [
-    pauseTime(pause, origin),
-    pause.cause && format.words(pause.cause),
+  const occasion = [pauseTime(pause, origin), pause.cause && format.words(pause.cause)];
+  const effects = [
     heapChange(pause),
     pause.promoted_bytes && `${format.bytes(pause.promoted_bytes)} promoted`,
     pause.duration_estimated && `the mean of ${format.counted(pause.count, "unseen pause")}`,
@@ -45,7 +44,7 @@ export function pausePanel(pause, { pauses, origin, isPinned }) {
   return [
     el("h2", isPinned ? "Chosen pause" : "Longest recent pause", buttons),
     el("p.headline", headline, el(`span.chip.${pause.kind}`, pauseName(pause))),
-    el("p.muted", facts.filter(Boolean).join(" · ")),
+    ...[occasion, effects].map((facts) => el("small", facts.filter(Boolean).join(" · "))),
     pause.phases.length > 0 ? phaseTable(pause) : el("p.empty", whyNoPhases(othersHavePhases)),
   ];
 }
@@ -64,8 +63,8 @@ function whyNoPhases(othersHavePhases) {
 }
 
 /** @param {Pause} pause */
-function phaseTable({ phases, duration_seconds, kind }) {
-  const scale = Math.max(duration_seconds, ...phases.map((it) => it.workers?.max_seconds ?? 0));
+function phaseTable({ phases, kind }) {
+  const scale = Math.max(...phases.flatMap((it) => [it.seconds, it.workers?.max_seconds ?? 0]));
   const head = el("tr", el("th", "Phase"), el("th"), el("th", "ms"), el("th", "Workers"));
   const body = el("tbody", ...phases.map((phase) => phaseRow(phase, scale || 1)));
   const table = having(el("table", el("thead", head), body), { "--colour": `var(--${kind})` });
