@@ -77,11 +77,11 @@ impl Pattern {
     fn of(version: u32) -> Self {
         let name = format!("tests/fixtures/gclog/jdk{version}-g1-workers.log");
         let log = fs::read_to_string(Path::new(env!("CARGO_MANIFEST_DIR")).join(name)).unwrap();
-        // The second pause, since the first has a summary of remembered sets.
+        // The second pause, since the first has summaries of remembered sets.
         let lines = if version == 8 {
             let record = log.split(": [GC pause").nth(2).unwrap();
-            let (record, _next_stamp) = record.rsplit_once('\n').unwrap();
-            vec![format!(": [GC pause{record}")]
+            let record = &record[..record.find("[Times").unwrap()];
+            vec![format!(": [GC pause{record}[Times: user=0.01 sys=0.00, real=0.01 secs]")]
         } else {
             let wanted =
                 Regex::new(r"(?m)s\](\[(?:info.*?|debug\]\[gc,phases *)\] GC\()1(\).*)$").unwrap();

@@ -110,7 +110,7 @@ impl Replay {
             pause.after.heap_used.filter(|_| pause.kind != Kind::Cycle),
         );
 
-        // Young pauses free all that is allocated in between, which a concurrent collector's do not.
+        // A concurrent collector frees memory between its pauses, which would hide allocation.
         let is_generational =
             self.steps.first_key_value().is_some_and(|((kind, _), _)| *kind == Kind::Young);
         if let Some((found, left)) =

@@ -59,7 +59,7 @@ pub struct Cost {
     pub cost_ratio: Option<f64>,
 }
 
-/// How a kind or a step of pause goes with the young generation's size and the old one's free space.
+/// How a kind or step of pause goes with the young generation's size and the old one's free space.
 #[derive(Serialize)]
 pub struct Slope {
     pub pause: &'static str,

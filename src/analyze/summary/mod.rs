@@ -1,6 +1,6 @@
 //! Everything that a report says, as plain data. It is also the JSON that `--json` prints.
 //!
-//! Times are in seconds, sizes in bytes and shares from 0 to 1. What the log does not tell is `null`.
+//! Times are in seconds, sizes in bytes and shares from 0 to 1. What is unknown is `null`.
 
 mod collector;
 mod pauses;

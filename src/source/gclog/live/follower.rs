@@ -61,24 +61,22 @@ impl Watch {
 }
 
 impl Follower {
-    /// `unlisted` is the latest time at which the JVM did not have the log open. What is older than
-    /// watching goes to `backlog`.
+    /// What is older than watching goes to `backlog`.
     pub fn new(
         serial: u32,
         find: Find,
         files: &dyn OpenFiles,
         watch: Watch,
-        unlisted: Option<SystemTime>,
         backlog: &mut Vec<Event>,
     ) -> Self {
-        let Find { listed, mut part, plain_len } = find;
+        let Find { listed, mut part, plain_len, unlisted } = find;
         let family = Family::new(&listed.path, files.directory(&listed).ok());
         let is_new = |part: &Part| part.born >= Some(watch.began());
         let is_all_foreign = part.modified < watch.birth.time;
         let mut parser = Parser::default();
         let mut earlier = Vec::new();
         let has_old_content = plain_len.is_none() && !is_new(&part);
-        if is_new(&part) && plain_len.is_none() {
+        if is_new(&part) && plain_len.unwrap_or(0) == 0 {
             earlier = family.between(None, unlisted.unwrap_or(watch.began()), part.id).parts;
             earlier.retain(is_new);
         } else {
@@ -195,7 +193,7 @@ impl Follower {
         self.take_events(birth)
     }
 
-    /// Reads the rest of a log that the JVM has closed. If it has exited, it may have rotated first.
+    /// Reads the rest of a log that the JVM has closed. Before an exit, it may have rotated.
     pub fn finish(&mut self, has_exited: bool, birth: &Birth) -> Vec<Numbered> {
         self.closed = Some(Instant::now());
         let last = has_exited.then(|| self.tail.family.current()).flatten();

@@ -19,7 +19,7 @@ mod tail;
 #[cfg(test)]
 mod tests;
 
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
 
 use super::parse::{Collector, Facts, Format, Tally};
 use super::{DROPPED_LINES, GAPS, OpenFiles, UNKNOWN_LINES};
@@ -58,8 +58,7 @@ pub struct Logs {
     next_read: Instant,
     next_listing: Instant,
     listing_wait: Duration,
-    /// When the latest listing that worked began, and why the latest one did not.
-    listed: Option<SystemTime>,
+
     listing_failure: Option<Problem>,
     /// Perfdata's, without its secrets. The outer `None` is before the first poll.
     perfdata: Option<Option<hsperf::Facts>>,
@@ -88,7 +87,7 @@ impl Logs {
             next_read: Instant::now(),
             next_listing: Instant::now(),
             listing_wait: FIRST_LISTING_WAIT,
-            listed: None,
+
             listing_failure: None,
             perfdata: None,
             version: None,
@@ -108,7 +107,7 @@ impl Logs {
         report: &mut Report,
     ) -> Duration {
         self.meet(perfdata, report);
-        // The collector rounds waits down, so a poll that comes a little early is the one asked for.
+        // The collector rounds waits down, so a poll that is a little early is the one asked for.
         let soon = Instant::now() + self.pace().min(POLL_IDLE) / 2;
         let is_due = soon >= self.next_read;
         if is_due {
@@ -206,7 +205,7 @@ impl Logs {
     fn list(&mut self, files: &mut dyn OpenFiles, report: &mut Report) {
         self.next_listing = Instant::now() + self.listing_wait;
         self.listing_wait = (self.listing_wait * 2).min(LONGEST_LISTING_WAIT);
-        let began = SystemTime::now();
+
         let listing = files.list();
         self.listing_failure = listing.as_ref().err().cloned();
         let Ok(mut listed) = listing else { return };
@@ -215,14 +214,12 @@ impl Logs {
         listed.dedup_by_key(|file| file.id);
         self.followers.iter_mut().for_each(|follower| follower.relist(&mut listed, files));
 
-        let unlisted = self.listed.replace(began);
         let mut backlogs = Vec::new();
         for find in
             self.probes.look(listed, files).into_iter().take(LOGS_MAX - self.followers.len())
         {
             let mut backlog = Vec::new();
-            let follower =
-                Follower::new(self.serials, find, files, self.watch, unlisted, &mut backlog);
+            let follower = Follower::new(self.serials, find, files, self.watch, &mut backlog);
             backlogs.push((rank(&follower), backlog));
             self.followers.push(follower);
             self.serials = self.serials.wrapping_add(1);

@@ -5,7 +5,7 @@
 
 use std::collections::HashMap;
 use std::os::unix::ffi::OsStrExt;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use super::part::{FileId, Part};
 use crate::problem::Problem;
@@ -24,6 +24,8 @@ const LONGEST_WAIT: Duration = Duration::from_secs(300);
 pub struct Probes {
     /// The files that are not GC logs so far.
     seen: HashMap<FileId, Seen>,
+    /// When the previous listing was looked at.
+    looked: Option<SystemTime>,
     /// Why a file that is named like a GC log could not be opened.
     pub refusal: Option<Problem>,
     /// The JVM's options ask for a log in a file, by whatever name.
@@ -36,6 +38,7 @@ pub struct Probes {
 struct Seen {
     /// Its length at the latest look that could open it.
     len: Option<u64>,
+    unlisted: Option<SystemTime>,
     due: Instant,
     wait: Duration,
 }
@@ -46,14 +49,25 @@ pub struct Find {
     pub part: Part,
     /// An earlier look found this much of it, and nothing about GC.
     pub plain_len: Option<u64>,
+    /// The latest time at which the JVM is known not to have had it open.
+    pub unlisted: Option<SystemTime>,
 }
 
 impl Probes {
     pub fn look(&mut self, mut listed: Vec<OpenFile>, files: &dyn OpenFiles) -> Vec<Find> {
         let now = Instant::now();
         self.seen.retain(|id, _| listed.iter().any(|file| file.id == *id));
-        let due = |file: &OpenFile| self.seen.get(&file.id).map(|seen| seen.due);
-        listed.retain(|file| due(file) <= Some(now));
+        let unlisted = self.looked.replace(SystemTime::now());
+        for file in &listed {
+            self.seen.entry(file.id).or_insert(Seen {
+                len: None,
+                unlisted,
+                due: now,
+                wait: FIRST_WAIT,
+            });
+        }
+        let due = |file: &OpenFile| self.seen[&file.id].due;
+        listed.retain(|file| due(file) <= now);
         listed.sort_by_key(|file| (!is_likely(file), due(file)));
         (self.refusal, self.awaits_first_line) = (None, false);
         listed
@@ -64,8 +78,7 @@ impl Probes {
     }
 
     fn look_at(&mut self, listed: OpenFile, files: &dyn OpenFiles, now: Instant) -> Option<Find> {
-        let seen =
-            self.seen.entry(listed.id).or_insert(Seen { len: None, due: now, wait: FIRST_WAIT });
+        let seen = self.seen.get_mut(&listed.id)?;
         let opened = files.open(&listed).inspect_err(|problem| {
             if is_named_gc(&listed) {
                 self.refusal = Some(problem.clone());
@@ -83,8 +96,8 @@ impl Probes {
         }
         let sample_len = if is_console(&listed) { CONSOLE_SAMPLE_LEN } else { SAMPLE_LEN };
         let part = part.filter(|part| shows_gc(part, plain_len.unwrap_or(0), sample_len))?;
-        self.seen.remove(&listed.id);
-        Some(Find { listed, part, plain_len })
+        let unlisted = self.seen.remove(&listed.id)?.unlisted;
+        Some(Find { listed, part, plain_len, unlisted })
     }
 }
 

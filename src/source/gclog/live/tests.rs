@@ -5,6 +5,7 @@ use std::fs::{self, File};
 use std::io::Write;
 use std::os::unix::fs::MetadataExt;
 use std::path::PathBuf;
+use std::time::SystemTime;
 
 use tempfile::TempDir;
 
@@ -193,6 +194,8 @@ fn a_log_that_rotated_before_it_was_found_is_read_from_its_first_file() {
         writer.write("gc.log", &log_of(id..id + 1));
         writer.rotate(5);
     }
+    // The live file is empty at first, and so shows nothing of what it is.
+    watcher.poll(&mut writer);
     writer.write("gc.log", &log_of(3..4));
     watcher.poll(&mut writer);
     assert_eq!(watcher.heard(), [0, 1, 2, 3]);

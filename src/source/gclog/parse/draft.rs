@@ -162,7 +162,7 @@ impl Spaces {
         else {
             return Promoted::NotReported;
         };
-        // A mixed pause moves old objects too, and a failed one leaves young objects where they are.
+        // A mixed pause moves old objects too, and a failed one leaves young ones in place.
         let is_clean = headline.step != Some(step::MIXED) && details.incidents.is_empty();
         bytes.filter(|_| is_clean).map_or(Promoted::Ambiguous, Promoted::Bytes)
     }

@@ -207,9 +207,12 @@ impl Grammar {
     fn line(&mut self, line: &[u8]) {
         let Self { unified, legacy, journal } = self;
         journal.tally.lines += 1;
-        if !unified.line(line, journal) && !legacy.line(line, journal) {
-            journal.tally.unknown_lines += 1;
-        }
+        // Either grammar is slow to refuse a line, so the one that has been right goes first.
+        let is_known = match journal.facts.format {
+            Some(Format::Legacy) => legacy.line(line, journal) || unified.line(line, journal),
+            _ => unified.line(line, journal) || legacy.line(line, journal),
+        };
+        journal.tally.unknown_lines += u64::from(!is_known);
     }
 
     fn forget_unfinished(&mut self) {

@@ -34,7 +34,8 @@ impl Decimal {
     }
 
     pub fn times(self, unit: u64) -> Option<u64> {
-        u64::try_from(u128::from(self.digits) * u128::from(unit) / u128::from(self.divisor)).ok()
+        let wide = || u128::from(self.digits) * u128::from(unit) / u128::from(self.divisor);
+        self.digits.checked_mul(unit).map(|it| it / self.divisor).or_else(|| wide().try_into().ok())
     }
 
     /// `unit` is in nanoseconds.

@@ -7,6 +7,8 @@ use crate::source::gclog::parse::draft::{Details, Headline};
 use crate::source::gclog::parse::scan::{self, Change, Scanner};
 use crate::source::gclog::parse::{Collector, names};
 
+/// The JVM writes one between two brackets. The limit keeps a garbled line from taking long.
+const SIZES_MAX: usize = 4;
 const FAILURES: [(&str, Incident); 5] = [
     ("(to-space exhausted)", Incident::EvacuationFailure),
     ("(to-space overflow)", Incident::EvacuationFailure),
@@ -121,15 +123,17 @@ impl Record {
 
     /// Takes G1's `Eden: 7168.0K(7168.0K)->0.0B(6144.0K) Survivors: 0.0B->1024.0K Heap: ...`.
     pub fn g1_sizes(&mut self, text: &[u8]) -> Option<()> {
+        let eden = Scanner(text).expect("Eden: ")?.change()?;
         let change = |label| Scanner::after(text, label)?.change();
         self.headline.heap = Some(change("Heap: ")?);
-        self.details.young = Some(change("Eden: ")?.with_survivors(change("Survivors: ")?));
+        self.details.young = Some(eden.with_survivors(change("Survivors: ")?));
         Some(())
     }
 
     fn note_failures(&mut self, text: &[u8]) {
-        if text.contains(&b'(') {
-            let found = FAILURES.iter().filter(|(phrase, _)| scan::contains(text, phrase));
+        for at in memchr::memchr_iter(b'(', text) {
+            let found =
+                FAILURES.iter().filter(|(phrase, _)| text[at..].starts_with(phrase.as_bytes()));
             found.for_each(|&(_, incident)| self.details.note(incident));
         }
     }
@@ -151,9 +155,13 @@ fn marks_failure(text: &[u8]) -> bool {
     })
 }
 
-/// Each word of `text`, where a size may start.
+/// Each word of `text` that has a size with its capacity, such as `17472K->2176K(19648K),`.
 fn sizes(text: &[u8]) -> impl Iterator<Item = Scanner<'_>> {
-    text.split(|&byte| byte == b' ').map(Scanner)
+    let follows_size = |&at: &usize| matches!(text[..at], [.., b'B' | b'K' | b'M' | b'G']);
+    memchr::memchr_iter(b'(', text)
+        .filter(follows_size)
+        .take(SIZES_MAX)
+        .map(|at| Scanner(&text[memchr::memrchr(b' ', &text[..at]).map_or(0, |space| space + 1)..]))
 }
 
 fn first_change(text: &[u8]) -> Option<Change> {
