@@ -6,6 +6,7 @@
 
 pub mod area;
 pub mod gclog;
+pub mod hotspot;
 pub mod hsperf;
 pub mod jvm;
 pub mod spaces;

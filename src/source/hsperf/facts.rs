@@ -4,6 +4,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use super::directory::Directory;
 use crate::event::{Kind, Name};
+use crate::source::hotspot::Collector;
 
 /// What a JVM says of itself, once it has started.
 #[derive(Clone, Debug, Default)]
@@ -26,7 +27,7 @@ pub struct Facts {
 }
 
 impl Facts {
-    pub(super) fn read(directory: &Directory, gc: Option<Gc>) -> Self {
+    pub(super) fn read(directory: &Directory, gc: Option<Collector>) -> Self {
         let string = |name| directory.string(name).unwrap_or_default();
         let version = version_in(&string("java.property.java.version"));
         let release = string("java.property.java.vm.specification.version");
@@ -37,7 +38,7 @@ impl Facts {
             timers.contains(&Some(*kind))
                 || *kind != Kind::Young && timers[1] == Some(Kind::Unknown)
         };
-        let kinds = gc.map_or(&[Kind::Young, Kind::Cycle, Kind::Full][..], Gc::kinds);
+        let kinds = gc.map_or(&[Kind::Young, Kind::Cycle, Kind::Full][..], Collector::kinds);
         let (counted, uncounted) = kinds.iter().copied().partition(is_counted);
         Self {
             version,
@@ -60,19 +61,9 @@ fn version_in(property: &str) -> Option<Name> {
     (is_number && (1..=24).contains(&number.len())).then(|| known.into())
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Gc {
-    Serial,
-    Parallel,
-    Cms,
-    G1,
-    Z,
-    Shenandoah,
-    Epsilon,
-}
-
-impl Gc {
-    pub fn detect(directory: &Directory) -> Option<Self> {
+/// What each collector makes of the counters.
+impl Collector {
+    pub(super) fn detect(directory: &Directory) -> Option<Self> {
         let string = |name| directory.string(name).unwrap_or_default();
         let policy = string("sun.gc.policy.name");
         let space = string("sun.gc.generation.1.space.0.name");
@@ -93,18 +84,6 @@ impl Gc {
         })
     }
 
-    const fn label(self) -> &'static str {
-        match self {
-            Self::Serial => "serial",
-            Self::Parallel => "parallel",
-            Self::Cms => "cms",
-            Self::G1 => "g1",
-            Self::Z => "zgc",
-            Self::Shenandoah => "shenandoah",
-            Self::Epsilon => "epsilon",
-        }
-    }
-
     const fn kinds(self) -> &'static [Kind] {
         match self {
             Self::Serial | Self::Parallel => &[Kind::Young, Kind::Full],
@@ -117,12 +96,12 @@ impl Gc {
 
     /// Whether it empties eden in young pauses. Such a collector names a cause only while it
     /// collects, and has promotion and allocation that can be read from one pause to the next.
-    pub const fn scavenges(self) -> bool {
+    pub(super) const fn scavenges(self) -> bool {
         matches!(self, Self::Serial | Self::Parallel | Self::Cms | Self::G1)
     }
 
     /// The kind of pause that each of `sun.gc.collector.0` to `2` times, if it times pauses.
-    pub fn timed_kinds(self, directory: &Directory) -> [Option<Kind>; 3] {
+    pub(super) fn timed_kinds(self, directory: &Directory) -> [Option<Kind>; 3] {
         let exists =
             [0, 1, 2].map(|n| directory.has(&format!("sun.gc.collector.{n}.lastExitTime")));
         let kinds = match self {

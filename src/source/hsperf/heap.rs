@@ -1,9 +1,9 @@
 //! The heap's spaces, with each collector's quirks taken out.
 
 use super::directory::Directory;
-use super::facts::Gc;
 use super::layout::{Image, Long};
 use crate::event::Sizes;
+use crate::source::hotspot::Collector;
 
 /// G1 on JDK 8 to 17 adds this to each space's capacities, so that none is ever zero.
 const G1_PADDING: u64 = 8;
@@ -55,17 +55,17 @@ impl Generation {
 }
 
 impl Heap {
-    pub fn locate(directory: &Directory, gc: Gc) -> Self {
+    pub fn locate(directory: &Directory, gc: Collector) -> Self {
         let young = Generation::locate(directory, 0);
         let old = Generation::locate(directory, 1).filter(|_| young.is_some() || !gc.scavenges());
         let unused_survivor = directory.amount("sun.gc.generation.0.space.1.capacity");
         Self {
             young,
             old,
-            shared_limit: !matches!(gc, Gc::Serial | Gc::Parallel | Gc::Cms),
-            padded: gc == Gc::G1 && unused_survivor == Some(G1_PADDING),
+            shared_limit: !matches!(gc, Collector::Serial | Collector::Parallel | Collector::Cms),
+            padded: gc == Collector::G1 && unused_survivor == Some(G1_PADDING),
             is_sampled: directory.has("sun.os.hrt.ticks")
-                || !matches!(gc, Gc::Serial | Gc::Parallel),
+                || !matches!(gc, Collector::Serial | Collector::Parallel),
         }
     }
 

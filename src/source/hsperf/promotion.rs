@@ -1,14 +1,14 @@
 //! What the latest young pause promoted, or that perfdata cannot tell.
 
-use super::facts::Gc;
 use super::sample::{Cause, Sample};
 use crate::event::Promoted;
+use crate::source::hotspot::Collector;
 
 /// G1 spreads a cycle's old regions over at most this many pauses (`G1MixedGCCountTarget`).
 const MOST_MIXED_PAUSES: u8 = 8;
 
 pub struct PromotionReader {
-    gc: Gc,
+    gc: Collector,
     /// Parallel's figures for the young pause before.
     last_scavenged: Option<(u64, u64)>,
     mixed: MixedGuard,
@@ -16,7 +16,7 @@ pub struct PromotionReader {
 
 impl PromotionReader {
     /// `sees_cycles` is false for G1 on JDK 8, which counts no remark or cleanup.
-    pub fn new(gc: Gc, sees_cycles: bool) -> Self {
+    pub fn new(gc: Collector, sees_cycles: bool) -> Self {
         Self { gc, last_scavenged: None, mixed: MixedGuard { sees_cycles, ..Default::default() } }
     }
 
@@ -40,7 +40,8 @@ impl PromotionReader {
         }
         let occupancy = before.and_then(|before| before.sizes.old_used.zip(now.sizes.old_used));
         let growth = occupancy.map(|(before, after)| after.checked_sub(before));
-        let growth = if self.gc == Gc::G1 { self.mixed.screen(growth) } else { growth.flatten() };
+        let growth =
+            if self.gc == Collector::G1 { self.mixed.screen(growth) } else { growth.flatten() };
         growth.map_or(Promoted::Ambiguous, Promoted::Bytes)
     }
 }

@@ -3,11 +3,11 @@
 use smol_str::format_smolstr;
 
 use super::directory::Directory;
-use super::facts::Gc;
 use super::layout::{Image, Long};
 use super::metrics::*;
 use crate::event::Name;
 use crate::metric::{Metric, Reading};
+use crate::source::hotspot::Collector;
 
 const MIB: f64 = 1024.0 * 1024.0;
 
@@ -129,7 +129,7 @@ pub struct Readings {
 impl Readings {
     pub fn locate(
         directory: &Directory,
-        gc: Option<Gc>,
+        gc: Option<Collector>,
         release: Option<u32>,
         options: &str,
     ) -> Self {
@@ -150,7 +150,7 @@ impl Readings {
             let name = format!("sun.gc.generation.0.agetable.bytes.{age:02}");
             labelled(&AGE, &format_smolstr!("{age}"), name, PLAIN, YoungPause);
         }
-        if gc == Some(Gc::Parallel) {
+        if gc == Some(Collector::Parallel) {
             let switch = options.split(' ').rfind(|it| it.ends_with("UseAdaptiveSizePolicy"));
             let is_adaptive = switch != Some("-XX:-UseAdaptiveSizePolicy");
             let adaptive = PARALLEL_ADAPTIVE.iter().filter(|_| is_adaptive);

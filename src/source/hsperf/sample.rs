@@ -3,10 +3,10 @@
 use std::time::Duration;
 
 use super::directory::Directory;
-use super::facts::Gc;
 use super::heap::Heap;
 use super::layout::{Image, Long, Text};
 use crate::event::Sizes;
+use crate::source::hotspot::Collector;
 
 /// One of the JVM's pause timers, `sun.gc.collector.N`.
 ///
@@ -101,7 +101,7 @@ pub struct Probe {
 }
 
 impl Probe {
-    pub fn locate(directory: &Directory, gc: Gc) -> Self {
+    pub fn locate(directory: &Directory, gc: Collector) -> Self {
         let kinds = gc.timed_kinds(directory);
         let timer = |n: usize| {
             let long = |name| directory.long(&format!("sun.gc.collector.{n}.{name}"));
@@ -119,7 +119,9 @@ impl Probe {
             timers: [0, 1, 2].map(timer),
             cause: directory.text("sun.gc.cause").filter(|_| gc.scavenges()),
             last_cause: directory.text("sun.gc.lastCause").filter(|_| gc.scavenges()),
-            scavenged: policy("promoted").zip(policy("survived")).filter(|_| gc == Gc::Parallel),
+            scavenged: policy("promoted")
+                .zip(policy("survived"))
+                .filter(|_| gc == Collector::Parallel),
             allocated_words: directory.long("sun.gc.tlab.alloc").filter(|_| gc.scavenges()),
             heartbeat: directory.long("sun.os.hrt.ticks"),
             heap: Heap::locate(directory, gc),

@@ -2,12 +2,12 @@
 
 use std::time::Duration;
 
-use super::facts::Gc;
 use super::ledger::{Ended, Ledger};
 use super::promotion::PromotionReader;
 use super::sample::{Cause, Sample};
 use crate::event::{Event, Kind, Pause, Promoted, Sizes, View};
 use crate::source::Lifetime;
+use crate::source::hotspot::Collector;
 
 /// Two pauses this close together were in one safepoint, and so had one cause.
 const SAME_SAFEPOINT: Duration = Duration::from_millis(1);
@@ -16,7 +16,7 @@ const YOUNG: usize = 0;
 const FULL: usize = 1;
 
 pub struct Tracker {
-    gc: Gc,
+    gc: Collector,
     kinds: [Option<Kind>; 3],
     ledgers: [Ledger; 3],
     /// The last sample taken with no collection under way.
@@ -29,7 +29,7 @@ pub struct Tracker {
 
 impl Tracker {
     /// Reports every pause from the JVM's start, unless told to [`Self::skip_to`] a sample.
-    pub fn new(gc: Gc, kinds: [Option<Kind>; 3]) -> Self {
+    pub fn new(gc: Collector, kinds: [Option<Kind>; 3]) -> Self {
         Self {
             gc,
             kinds,
@@ -150,7 +150,7 @@ impl Tracker {
                 _ if is_last => sample.survivors,
                 _ => None,
             };
-        } else if kind == Kind::Cycle && self.gc == Gc::G1 {
+        } else if kind == Kind::Cycle && self.gc == Collector::G1 {
             self.promotion.note_cycle_pause();
         }
         Event::Pause(pause)

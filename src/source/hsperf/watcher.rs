@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use super::directory::Directory;
-use super::facts::{Facts, Gc};
+use super::facts::Facts;
 use super::layout::{Image, LayoutError, Long};
 use super::metrics::ALLOCATED;
 use super::pace::{FASTEST, Pace};
@@ -15,6 +15,7 @@ use super::{CORRUPT, OVERFLOW};
 use crate::event::{Event, Expectation, Kind, Name, Tuning};
 use crate::metric::Reading;
 use crate::problem::Problem;
+use crate::source::hotspot::Collector;
 use crate::source::spaces::{SPACE_CAPACITY, SPACE_MAX, SPACE_USED};
 use crate::source::{Counters, Report};
 
@@ -140,10 +141,10 @@ impl Jvm {
             return Ok(None);
         }
 
-        let gc = Gc::detect(&directory);
+        let gc = Collector::detect(&directory);
         let facts = Facts::read(&directory, gc);
         // Of a collector that we do not know, as of Epsilon, only the heap can be read.
-        let model = gc.unwrap_or(Gc::Epsilon);
+        let model = gc.unwrap_or(Collector::Epsilon);
         let kinds = model.timed_kinds(&directory);
         let mut jvm = Self {
             birth,
@@ -161,9 +162,9 @@ impl Jvm {
 
         let unknown = kinds.contains(&Some(Kind::Unknown)).then_some(Kind::Unknown);
         let pauses = jvm.facts.counted.iter().copied().chain(unknown).map(Expectation::Pauses);
-        let estimated = matches!(model, Gc::G1 | Gc::Cms);
+        let estimated = matches!(model, Collector::G1 | Collector::Cms);
         let promotion = model.scavenges().then_some(Expectation::Promotion { estimated });
-        let promotion_weight = (model == Gc::Cms).then_some(CMS_PROMOTION_WEIGHT);
+        let promotion_weight = (model == Collector::Cms).then_some(CMS_PROMOTION_WEIGHT);
         report.backlog.push(Event::Tuning(Tuning { promotion_weight, ..Tuning::default() }));
         report.events.extend(pauses.chain(promotion).map(Event::Expect));
         if !newborn {

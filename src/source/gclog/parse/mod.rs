@@ -26,6 +26,7 @@ mod unified;
 use std::time::Duration;
 
 use crate::event::{Event, Name};
+pub use crate::source::hotspot::Collector;
 use journal::Journal;
 use legacy::Legacy;
 use lines::Lines;
@@ -66,46 +67,6 @@ impl Entry {
 pub enum Format {
     Unified,
     Legacy,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Collector {
-    Serial,
-    Parallel,
-    Cms,
-    G1,
-    Z,
-    Shenandoah,
-    Epsilon,
-}
-
-impl Collector {
-    const ALL: [Self; 7] = [
-        Self::Serial,
-        Self::Parallel,
-        Self::Cms,
-        Self::G1,
-        Self::Z,
-        Self::Shenandoah,
-        Self::Epsilon,
-    ];
-
-    /// The value of the `collector` label.
-    pub const fn label(self) -> &'static str {
-        match self {
-            Self::Serial => "serial",
-            Self::Parallel => "parallel",
-            Self::Cms => "cms",
-            Self::G1 => "g1",
-            Self::Z => "zgc",
-            Self::Shenandoah => "shenandoah",
-            Self::Epsilon => "epsilon",
-        }
-    }
-
-    pub fn from_label(label: &str) -> Option<Self> {
-        Self::ALL.into_iter().find(|collector| collector.label() == label)
-    }
 }
 
 /// Where a line stands in its run.
