@@ -13,8 +13,7 @@ pub struct Family {
 /// Gathers one metric's series, runtime by runtime.
 pub struct Series<'a> {
     pub(super) metric: &'a Metric,
-    /// The labels of the runtime being read.
-    pub(super) common: &'a [proto::LabelPair],
+    pub(super) common: &'a mut CommonLabels,
     pub(super) gathered: &'a mut Vec<proto::Metric>,
 }
 
@@ -59,15 +58,48 @@ impl Series<'_> {
         self.gathered.push(series);
     }
 
-    fn labelled(&self, values: &[&str]) -> proto::Metric {
+    fn labelled(&mut self, values: &[&str]) -> proto::Metric {
         debug_assert_eq!(values.len(), self.metric.labels.len(), "{}", self.metric.name);
         let own = self.metric.labels.iter().zip(values).filter(|(_, value)| !value.is_empty());
-        let own = own.map(|(name, value)| label(name, value));
-        proto::Metric::from_label(self.common.iter().cloned().chain(own).collect())
+        let mut labels = self.common.lend();
+        labels.extend(own.map(|(name, value)| label(name, value)));
+        proto::Metric::from_label(labels)
     }
 }
 
-pub(super) fn label(name: &str, value: &str) -> proto::LabelPair {
+/// The labels that every series of one runtime has. Each series must own a copy, and making those
+/// is a large part of a scrape, so they are handed on from one family to the next.
+pub(super) struct CommonLabels {
+    pairs: Vec<proto::LabelPair>,
+    spare: Vec<Vec<proto::LabelPair>>,
+    lent: usize,
+}
+
+impl CommonLabels {
+    pub fn of(runtime: &Runtime) -> Self {
+        let identity = &runtime.identity;
+        let added = identity.labels.iter().map(|(name, value)| (name.as_str(), value));
+        let all = [("application", &identity.application), ("pid", &identity.pid)];
+        let pairs = all.into_iter().chain(added).map(|(name, value)| label(name, value)).collect();
+        Self { pairs, spare: Vec::new(), lent: 0 }
+    }
+
+    fn lend(&mut self) -> Vec<proto::LabelPair> {
+        self.lent += 1;
+        self.spare.pop().unwrap_or_else(|| self.pairs.clone())
+    }
+
+    /// Takes back its copies from `encoded`, whose next series must be the ones it lent to.
+    pub fn reclaim(&mut self, encoded: impl Iterator<Item = proto::Metric>) {
+        for mut series in encoded.take(std::mem::take(&mut self.lent)) {
+            let mut labels = series.take_label();
+            labels.truncate(self.pairs.len());
+            self.spare.push(labels);
+        }
+    }
+}
+
+fn label(name: &str, value: &str) -> proto::LabelPair {
     let mut pair = proto::LabelPair::default();
     pair.set_name(name.to_owned());
     pair.set_value(value.to_owned());

@@ -8,13 +8,14 @@ mod runtime;
 
 use std::io::{self, Write};
 
-use prometheus::proto::{LabelPair, MetricFamily, MetricType};
+use prometheus::proto::{MetricFamily, MetricType};
 use prometheus::{Registry, TextEncoder};
 
 use crate::fleet::Snapshot;
 use crate::metric::{Group, Metric, PREFIX, Shape};
 use crate::runtime::Runtime;
 use crate::source::{area, gclog, hsperf, spaces};
+use family::CommonLabels;
 pub use family::{Family, Series};
 pub use own::OWN;
 pub use reference::reference;
@@ -93,16 +94,16 @@ impl Exporter {
     pub fn write(&self, snapshot: &Snapshot, page: &mut dyn Write) -> io::Result<()> {
         self.write_runtimes(snapshot, page)?;
         OWN.describe(snapshot);
-        encode(&self.own.gather(), page)
+        encode(&self.own.gather(), &mut String::new(), page)
     }
 
     /// Encodes a family at a time, so that only one is ever held in its bulky form.
     pub fn write_runtimes(&self, snapshot: &Snapshot, page: &mut dyn Write) -> io::Result<()> {
-        let labels: Vec<_> = snapshot.runtimes.iter().map(|it| common_labels(it)).collect();
+        let mut labels: Vec<_> = snapshot.runtimes.iter().map(|it| CommonLabels::of(it)).collect();
+        let (mut gathered, mut text) = (Vec::new(), String::new());
         for declared in &self.declared {
             let metric = declared.metric();
-            let mut gathered = Vec::new();
-            for (runtime, common) in snapshot.runtimes.iter().zip(&labels) {
+            for (runtime, common) in snapshot.runtimes.iter().zip(&mut labels) {
                 if runtime.exited.is_none() || metric.shape != Shape::Gauge {
                     declared.read(runtime, &mut Series { metric, common, gathered: &mut gathered });
                 }
@@ -113,7 +114,10 @@ impl Exporter {
                 family.set_help(metric.help.to_owned());
                 family.set_field_type(metric_type(metric.shape));
                 family.set_metric(gathered);
-                encode(&[family], page)?;
+                encode(std::slice::from_ref(&family), &mut text, page)?;
+                gathered = family.take_metric();
+                let mut encoded = gathered.drain(..);
+                labels.iter_mut().for_each(|common| common.reclaim(&mut encoded));
             }
         }
         Ok(())
@@ -128,17 +132,8 @@ fn metric_type(shape: Shape) -> MetricType {
     }
 }
 
-fn common_labels(runtime: &Runtime) -> Vec<LabelPair> {
-    let identity = &runtime.identity;
-    let added = identity.labels.iter().map(|(name, value)| (name.as_str(), value));
-    [("application", &identity.application), ("pid", &identity.pid)]
-        .into_iter()
-        .chain(added)
-        .map(|(name, value)| family::label(name, value))
-        .collect()
-}
-
-fn encode(families: &[MetricFamily], page: &mut dyn Write) -> io::Result<()> {
-    let text = TextEncoder::new().encode_to_string(families).map_err(io::Error::other)?;
+fn encode(families: &[MetricFamily], text: &mut String, page: &mut dyn Write) -> io::Result<()> {
+    text.clear();
+    TextEncoder::new().encode_utf8(families, text).map_err(io::Error::other)?;
     page.write_all(text.as_bytes())
 }
