@@ -26,7 +26,7 @@ pub fn node_exporter(page: &str, with_defaults: bool) -> (Child, String, TempDir
 }
 
 pub fn beside_node_exporter() {
-    const PUBLISHERS: usize = 100;
+    const PUBLISHERS: usize = 104;
     let daemon = load::daemon();
     let _publishers = Publishers::start(&daemon.area, PUBLISHERS);
     load::wait_for_runtimes(&daemon, PUBLISHERS);

@@ -7,6 +7,7 @@ use crate::shell::Steps;
 const LINTS: &[(&str, &str)] = &[
     ("cargo", "cargo fmt --all --check"),
     ("cargo", "cargo clippy --workspace --all-targets --locked -- -D warnings"),
+    ("cargo", "cargo fmt --manifest-path fuzz/Cargo.toml --check"),
     ("shellcheck", "shellcheck .ci/run deploy/debian/p* $(git ls-files '*.sh')"),
     ("clang-format", "cd publishers/c && clang-format --dry-run -Werror boehm/*.[ch] tests/*.c"),
     ("cppcheck", CPPCHECK),
