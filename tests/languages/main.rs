@@ -39,7 +39,7 @@ fn label(scrape: &Scrape, name: &str) -> String {
 /// The last word on a runtime. One that has exited keeps its totals, and loses its own gauges.
 fn after_exit(daemon: &Daemon, pid: impl std::fmt::Display) -> Scrape {
     daemon.wait_for(pid, "it is seen to have exited", |it| {
-        let gauge = it.value("policy_value").or(it.value("heap_space_used_bytes"));
-        it.value("runtime_info").is_some() && gauge.is_none()
+        // The one gauge that a runtime has from its very first scrape.
+        it.value("runtime_info").is_some() && it.value("runtime_start_time_seconds").is_none()
     })
 }

@@ -13,7 +13,7 @@ cases! { allocation_is_what_the_program_allocated:
 
 fn allocation_is_what_the_program_allocated(jdk: &Jdk, collector: &str) {
     let daemon = daemon!().start();
-    let mut jvm = watched(&daemon, jdk, &format!("{collector} -Xms128m -Xmx128m -Xmn48m"));
+    let mut jvm = watched(&daemon, jdk, &format!("{collector} -Xms192m -Xmx192m -Xmn96m"));
     // Less than eden each time, so that every period ends in a collection that is seen.
     for mib in [23, 37, 25, 35, 27, 33, 29, 31] {
         jvm.run(&format!("allocate {mib} 0"));
