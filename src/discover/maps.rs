@@ -1,7 +1,7 @@
 //! What a process's memory map says about the JVM in it.
 //!
 //! Reading the map holds up the process's own `mmap` calls for moments at a time, so it is read
-//! once, and again only after a failure.
+//! once, and again only after a failure or to be sure of whose memory has been opened.
 
 use std::io::{self, BufRead};
 use std::ops::Range;

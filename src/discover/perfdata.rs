@@ -5,7 +5,7 @@
 //! taken for the other.
 
 use std::fs::File;
-use std::io::{BufReader, Read};
+use std::io::{self, BufReader, Read};
 use std::ops::Range;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
@@ -39,19 +39,16 @@ pub struct Perfdata {
 
 /// May block for as long as the process, or a file system under it, likes.
 pub fn examine(process: &Process, read_memory: bool) -> Finding {
-    let maps = process.open_file("maps").and_then(|file| {
-        Maps::parse(BufReader::new(file.take(MAX_MAPS_LEN)), process.status().inner_pid)
-    });
-    let maps = match maps.map_err(|error| cannot_read("its memory map", error)) {
+    let maps = match read_maps(process).map_err(|error| cannot_read("its memory map", error)) {
         Ok(maps) => maps,
         Err(denial) if denial.reason == &PERMISSION_DENIED => return examine_outside(process),
         Err(failure) => return Finding::Unknown(failure),
     };
-    Finding::Jvm(match maps {
+    Finding::Jvm(match &maps {
         Maps { has_openj9: true, .. } => Err(NOT_HOTSPOT.because("it is OpenJ9")),
-        Maps { perfdata: Some(mapped), .. } => from_mapping(process, mapped, read_memory),
+        Maps { perfdata: Some(mapped), .. } => from_mapping(process, &maps, mapped, read_memory),
         Maps { libjvm: Some(libjvm), has_libjava: true, .. } if read_memory => {
-            from_private_memory(process, libjvm)
+            from_private_memory(process, &maps, *libjvm)
         }
         Maps { libjvm: Some(_), has_libjava: true, .. } => {
             Err(disabled(process)
@@ -59,6 +56,11 @@ pub fn examine(process: &Process, read_memory: bool) -> Finding {
         }
         _ => return Finding::NoJvm,
     })
+}
+
+fn read_maps(process: &Process) -> io::Result<Maps> {
+    let file = process.open_file("maps")?;
+    Maps::parse(BufReader::new(file.take(MAX_MAPS_LEN)), process.status().inner_pid)
 }
 
 /// Makes do with what anyone may know of a process. Its file may be readable all the same, as when
@@ -85,7 +87,8 @@ fn from_shared_tmp(process: &Process) -> Option<Perfdata> {
 
 fn from_mapping(
     process: &Process,
-    mapped: MappedFile,
+    maps: &Maps,
+    mapped: &MappedFile,
     read_memory: bool,
 ) -> Result<Perfdata, Problem> {
     let file = Pin::inside(process, &as_seen_by(process, &mapped.path), THE_FILE).and_then(|pin| {
@@ -96,7 +99,7 @@ fn from_mapping(
         from_file(pin, process.uid())
     });
     match file {
-        Err(_) if read_memory => from_memory(open_memory(process)?, mapped.addresses),
+        Err(_) if read_memory => from_memory(open_memory(process, maps)?, mapped.addresses.clone()),
         Err(failure) if failure.reason == &READ_FAILED => {
             Err(PERFDATA_HIDDEN.because(failure).with_fix(
                 "Set `jvm.read_memory = true`, or keep tmp cleaners out of /tmp/hsperfdata_*.",
@@ -111,8 +114,9 @@ fn from_file(pin: Pin, owner: u32) -> Result<Perfdata, Problem> {
     Ok(Perfdata { region: Region::of_file(pin.open(owner)?), source: "perfdata" })
 }
 
-fn from_private_memory(process: &Process, libjvm: u64) -> Result<Perfdata, Problem> {
-    let memory = open_memory(process).map_err(|denial| disabled(process).unwrap_or(denial))?;
+fn from_private_memory(process: &Process, maps: &Maps, libjvm: u64) -> Result<Perfdata, Problem> {
+    let memory =
+        open_memory(process, maps).map_err(|denial| disabled(process).unwrap_or(denial))?;
     match find_counters(&memory, libjvm) {
         Ok(Some(addresses)) => from_memory(memory, addresses),
         Ok(None) => Err(PERFDATA_DISABLED.because(RUNS_WITHOUT)),
@@ -125,14 +129,14 @@ fn from_memory(file: File, addresses: Range<u64>) -> Result<Perfdata, Problem> {
     Ok(Perfdata { region: Region { file, offset: addresses.start, len }, source: "memory" })
 }
 
-fn open_memory(process: &Process) -> Result<File, Problem> {
+fn open_memory(process: &Process, maps: &Maps) -> Result<File, Problem> {
     let failed = |error| cannot_read("its memory, and it has no perfdata file", error);
     let memory = process.open_file("mem").map_err(failed)?;
-    // Having chosen the addresses, a process could exec a setuid program for us to read. The
+    // Having chosen the addresses, a process could exec a privileged program for us to read. The
     // descriptor stays with the program that it was opened on, so one check is enough.
     let uid = Status::read(process.dir(), "status").map_err(failed)?.uid;
-    if uid != process.uid() {
-        return Err(MEMORY_UNREADABLE.because("it has changed user since it was found"));
+    if uid != process.uid() || read_maps(process).map_err(failed)? != *maps {
+        return Err(MEMORY_UNREADABLE.because("it has changed user or program since it was found"));
     }
     Ok(memory)
 }
