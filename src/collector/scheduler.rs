@@ -17,6 +17,7 @@ pub const PATIENCE: Duration = Duration::from_millis(200);
 
 pub type JobId = u64;
 
+/// Dropping one must not block.
 pub trait Job: Send {
     fn run(&mut self) -> Next;
 }
@@ -131,11 +132,7 @@ impl Scheduler {
                 return self.stay_with(id, job, next);
             }
             state.running = None;
-            match next {
-                // Dropping a job closes its files, which can block too.
-                Next::Never => MutexGuard::unlocked(&mut state, || drop(job)),
-                _ => self.enqueue(&mut state, id, job, next),
-            }
+            self.enqueue(&mut state, id, job, next);
         }
     }
 

@@ -12,6 +12,8 @@ use crate::source::{Identity, Intake, Report, Source, Status};
 
 enum Cue {
     Hang(Receiver<()>),
+    /// Be no runtime after all, and hang in being dropped.
+    HangInClosing(Receiver<()>),
     Panic,
 }
 
@@ -19,6 +21,13 @@ enum Cue {
 struct Actor {
     identity: Option<Identity>,
     cues: Receiver<Cue>,
+    closes_after: Option<Receiver<()>>,
+}
+
+impl Drop for Actor {
+    fn drop(&mut self) {
+        self.closes_after.as_ref().inspect(|until| _ = until.recv());
+    }
 }
 
 impl Source for Actor {
@@ -26,6 +35,10 @@ impl Source for Actor {
         report.identity = self.identity.take();
         match self.cues.try_recv() {
             Ok(Cue::Hang(until)) => _ = until.recv(),
+            Ok(Cue::HangInClosing(until)) => {
+                self.closes_after = Some(until);
+                return Status::Ignored;
+            }
             Ok(Cue::Panic) => panic!("on cue"),
             Err(TryRecvError::Empty) => {}
             Err(TryRecvError::Disconnected) => return Status::Exited,
@@ -51,7 +64,8 @@ fn stage<const N: usize>(settings: Settings, ages: [Duration; N]) -> (Collector,
     let cues = ages.map(|age| {
         let (cue, cues) = mpsc::channel();
         let (pid, started) = (cast.len().to_string().into(), Some(SystemTime::now() - age));
-        cast.push(Actor { identity: Some(Identity { pid, started, ..Default::default() }), cues });
+        let identity = Some(Identity { pid, started, ..Default::default() });
+        cast.push(Actor { identity, cues, closes_after: None });
         cue
     });
     let collector =
@@ -92,9 +106,18 @@ fn an_exited_runtime_goes_after_lingering_and_frees_its_seat() {
 
 #[test]
 fn a_hung_read_is_reported_and_the_others_are_still_read() {
+    hang_is_left_behind(Cue::Hang);
+}
+
+#[test]
+fn a_hung_close_is_treated_as_a_hung_read() {
+    hang_is_left_behind(Cue::HangInClosing);
+}
+
+fn hang_is_left_behind(hang: fn(Receiver<()>) -> Cue) {
     let (mut collector, [hung, other]) = stage(Settings::default(), [HOUR, HOUR]);
     let (release, until) = mpsc::channel();
-    hung.send(Cue::Hang(until)).unwrap();
+    hung.send(hang(until)).unwrap();
     wait_until("the stall is reported", || {
         collector.supervise();
         has_problem(&collector, "0", &READ_STALLED).then_some(())

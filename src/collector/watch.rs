@@ -104,7 +104,11 @@ impl Job for Watch {
         match catch_unwind(AssertUnwindSafe(|| self.poll())) {
             Ok(Status::PollWithin(limit)) => Next::Within(limit),
             Ok(Status::Exited) => self.linger(),
-            Ok(Status::Ignored) => Next::Never,
+            Ok(Status::Ignored) => {
+                // Closing its files can hang as a read can, so it is done within the job.
+                self.source = None;
+                Next::Never
+            }
             Err(_) => {
                 let problems = Some(vec![INTERNAL_ERROR.because("reading it caused a panic")]);
                 self.publish(Report { problems, ..Report::default() });

@@ -26,6 +26,8 @@ const START_PATIENCE: Duration = Duration::from_secs(5);
 const SETTLE_PATIENCE: Duration = Duration::from_millis(250);
 /// How stale the counters may get while there are no pauses.
 const REFRESH: Duration = Duration::from_secs(1);
+/// JVMs use under 20 KiB. A sparse file that claims more is not to pin our memory between polls.
+const MOST_KEPT_BYTES: usize = 64 << 10;
 /// CMS weighs promotion samples by `CMSExpAvgFactor`, where the others use 10%.
 const CMS_PROMOTION_WEIGHT: u32 = 50;
 
@@ -75,7 +77,11 @@ impl Watcher {
     /// Fills in the report's events, counters and pause in progress, and says when to poll again.
     /// After an error it may be polled again, and goes on from the last good read.
     pub fn poll(&mut self, report: &mut Report) -> Result<Duration, Problem> {
-        self.read(report, SETTLE_PATIENCE)
+        let outcome = self.read(report, SETTLE_PATIENCE);
+        if self.buffer.capacity() > MOST_KEPT_BYTES {
+            self.buffer = Vec::new();
+        }
+        outcome
     }
 
     /// The last poll, once the JVM has exited.
