@@ -88,6 +88,7 @@ check_image() {
 
     container=$("${buildah[@]}" from localhost/tenured)
     local run=("${buildah[@]}" run --env "TENURED_WEB_LISTEN_ADDRESS=$TENURED_WEB_LISTEN_ADDRESS")
+    run+=(--cap-add CAP_DAC_READ_SEARCH --cap-add CAP_SYS_PTRACE)
     image_setting() { "${buildah[@]}" inspect --type image tenured | jq -r ".Docker.config.$1[]"; }
     mapfile -t entrypoint < <(image_setting Entrypoint)
     mapfile -t health < <(image_setting 'Healthcheck.Test[1:]')
