@@ -97,7 +97,9 @@ check_image() {
         return 1
     fi
     mkdir -p "$work/area"
-    background "${run[@]}" --volume "$work/area:/dev/shm/tenured" "$container" -- "${entrypoint[@]}"
+    # Not under /dev/shm, where buildah mounts a file system of its own over the volume.
+    run+=(--volume "$work/area:/area" --env TENURED_AREA_DIR=/area)
+    background "${run[@]}" "$container" -- "${entrypoint[@]}"
     exports_a_jvm
     "${run[@]}" "$container" -- "${health[@]}"
     [ "$(stat -c %a "$work/area")" = 1777 ]
