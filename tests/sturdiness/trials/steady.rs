@@ -2,7 +2,7 @@
 
 use std::process::Command;
 
-use tenured_testkit::{Daemon, Jdk, Jvm, assert_close};
+use tenured_testkit::{Daemon, Jdk, Jvm, Scrape, assert_close};
 
 use super::actor::{Actor, PAUSE};
 use super::page;
@@ -23,6 +23,10 @@ impl Steady {
         let heap = ["-XX:+UseG1GC", "-Xmx64m", "-Xmn8m", "-XX:MaxGCPauseMillis=60000"];
         let jvm = puppet(jdk, JVM, &[&logs[..], &heap].concat());
         let mut steady = Self { publisher: Actor::spawn(&daemon.area, PUBLISHER), jvm };
+        // A faked clock leaves files' times alone, so what a log held before it was found could
+        // pass for an earlier run's.
+        let is_followed = |series: &Scrape| series.value("gc_log_gaps_total").is_some();
+        daemon.wait_with("application", JVM, "its log is followed", is_followed);
         steady.publisher.order("young 1");
         steady.jvm.run("collect 1");
         steady.is_all_counted(daemon);
