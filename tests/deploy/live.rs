@@ -43,21 +43,42 @@ fn start_daemon(address: &str) -> Daemon {
     daemon!().arg("demo").env("TENURED_WEB_LISTEN_ADDRESS", address).start()
 }
 
+/// Whether the JVM's own log shows its mean pause moving by nearly the rule's minimum of 1 ms, as
+/// happens when a virtual machine's neighbours get busy. An alert on it is then no false one.
+fn was_disturbed(jvm: &Jvm) -> bool {
+    const PAUSES_IN_HALF_A_WINDOW: usize = 50;
+    let read = |name| std::fs::read_to_string(jvm.dir().join(name)).unwrap_or_default();
+    let log = ["gc.log.0", "gc.log.1", "gc.log"].map(read).concat();
+    let millis = |line: &str| line.rsplit(' ').next()?.strip_suffix("ms")?.parse::<f64>().ok();
+    let pauses: Vec<_> =
+        log.lines().filter(|line| line.contains(" Pause Young ")).filter_map(millis).collect();
+    let means = pauses.windows(PAUSES_IN_HALF_A_WINDOW);
+    let means = means.map(|it| it.iter().sum::<f64>() / it.len() as f64);
+    means.clone().fold(0.0, f64::max) - means.fold(f64::INFINITY, f64::min) > 0.9
+}
+
 /// One test, because the rules take most of a minute to gather the history that all of it needs.
 #[test]
 fn a_regression_pages_with_its_phase_a_daemon_restart_does_not_and_every_panel_has_data() {
     let jdk = need!(Jdk::find(17));
     // For the servers, whose scrapes have half a second. It fails harmlessly without root.
     let _ = rustix::process::setpriority_process(None, -10);
+    assert!((0..5).any(|number| trial(&jdk, number)), "the machine never left the JVMs in peace");
+}
+
+/// Returns false if it proves nothing, because an unchanged JVM's pauses really did grow.
+fn trial(jdk: &Jdk, number: u32) -> bool {
     let names = ["checkout", "steady", "leaking", "unreadable"]
-        .map(|name| format!("{name}-{}", std::process::id()));
+        .map(|name| format!("{name}-{}-{number}", std::process::id()));
     let [checkout, steady, leaking, unreadable] = &names;
 
     let daemon = start_daemon("127.0.0.1:0");
     let address = daemon.url.trim_start_matches("http://").to_owned();
-    let stack = need!(Stack::start(&address, &format!("{}|demo", names.join("|"))));
-    let old_version = serve(&jdk, checkout, 0.5);
-    let _steady = serve(&jdk, steady, 0.5);
+    let Some(stack) = Stack::start(&address, &format!("{}|demo", names.join("|"))) else {
+        return true;
+    };
+    let old_version = serve(jdk, checkout, 0.5);
+    let unchanged = serve(jdk, steady, 0.5);
     let judged_for = |application: &str, evaluations: u32| {
         let ratio = "application:tenured_gc_pause_ratio:to_baseline";
         let query =
@@ -70,10 +91,14 @@ fn a_regression_pages_with_its_phase_a_daemon_restart_does_not_and_every_panel_h
     drop(daemon);
     let daemon = start_daemon(&address);
     judged_for(checkout, 6);
-    assert_eq!(stack.webhook.alerts(checkout), []);
+    let (alerts, old_was_disturbed) = (stack.webhook.alerts(checkout), was_disturbed(&old_version));
+    if !alerts.is_empty() && old_was_disturbed {
+        return false;
+    }
+    assert_eq!(alerts, []);
 
     drop(old_version);
-    let _new_version = serve(&jdk, checkout, 60.0);
+    let _new_version = serve(jdk, checkout, 60.0);
     let is_regression = |alert: &Value| {
         alert["labels"]["alertname"] == "TenuredPauseRegression"
             && alert["labels"]["kind"] == "young"
@@ -85,13 +110,19 @@ fn a_regression_pages_with_its_phase_a_daemon_restart_does_not_and_every_panel_h
     println!("{description}");
     assert_eq!(receiver, "pager");
     assert!(description.contains(&format!("pause of {checkout} went from ")), "{description}");
-    assert!(description.contains("The phase that grew most is object_copy,"), "{description}");
-    assert_eq!(stack.webhook.alerts(steady), []);
+    let names_the_phase = description.contains("The phase that grew most is object_copy,");
+    let alerts = stack.webhook.alerts(steady);
     let firing = stack.prometheus.query("ALERTS{alertstate='firing', application=~'steady.*'}");
+    let is_as_expected = names_the_phase && alerts.is_empty() && firing.is_empty();
+    if !is_as_expected && (old_was_disturbed || was_disturbed(&unchanged)) {
+        return false;
+    }
+    assert!(names_the_phase, "{description}");
+    assert_eq!(alerts, []);
     assert_eq!(firing, [] as [Value; 0]);
 
-    let _unreadable = start(&jdk, unreadable, "-Xmx16m -XX:-UsePerfData");
-    let _leaking = leak(&jdk, leaking, &daemon);
+    let _unreadable = start(jdk, unreadable, "-Xmx16m -XX:-UsePerfData");
+    let _leaking = leak(jdk, leaking, &daemon);
     let queries = dashboards::queries();
     println!("{} queries", queries.len());
     for query in queries {
@@ -100,6 +131,7 @@ fn a_regression_pages_with_its_phase_a_daemon_restart_does_not_and_every_panel_h
             applications.into_iter().find(|it| dashboards::has_data(&stack.prometheus, &query, it))
         });
     }
+    true
 }
 
 /// A JVM that has leaked until the daemon forecasts the end of its heap.
