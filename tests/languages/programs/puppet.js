@@ -9,7 +9,11 @@ Object.assign(globalThis, require('./allocate.js'), {
   require,
 });
 
-const line = Buffer.alloc(4096);
-for (let length; (length = fs.readSync(0, line)) > 0; ) {
-  fs.writeSync(1, `${JSON.stringify(eval(line.toString('utf8', 0, length)) ?? null)}\n`);
+const chunk = Buffer.alloc(4096);
+for (let length, line = ''; (length = fs.readSync(0, chunk)) > 0; ) {
+  line += chunk.toString('utf8', 0, length);
+  if (line.endsWith('\n')) {
+    fs.writeSync(1, `${JSON.stringify(eval(line) ?? null)}\n`);
+    line = '';
+  }
 }
