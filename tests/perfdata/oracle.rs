@@ -21,22 +21,30 @@ fn unified(line: &str) -> Option<Logged> {
     Some(Logged { kind, seconds: millis / 1e3 })
 }
 
-/// For `-XX:+PrintGC` without details, where only G1's concurrent records cut into others.
+/// A pause is an outermost pair of brackets. Concurrent records that cut into one are pairs too.
 fn jdk8(log: &str) -> Vec<Logged> {
-    let mut pieces = log.split("[GC concurrent-");
-    let first = pieces.next();
-    let whole: String = first.into_iter().chain(pieces.filter_map(|it| after(it, "]"))).collect();
-    let record = |record: &str| {
-        let seconds = record.strip_suffix(" secs]")?.rsplit(' ').next()?.parse().ok()?;
-        let is = |words: &[&str]| words.iter().any(|word| record.contains(word));
-        let kind = match () {
-            () if is(&["[Full GC"]) => "full",
-            () if is(&["(CMS ", "[GC remark", "[GC cleanup"]) => "cycle",
-            () => "young",
-        };
-        Some(Logged { kind, seconds })
+    let (mut pauses, mut opened) = (Vec::new(), Vec::new());
+    for (at, bracket) in log.match_indices(['[', ']']) {
+        if bracket == "[" {
+            // A range of addresses ends in a round bracket.
+            opened.extend((!log[at..].starts_with("[0x")).then_some(at));
+        } else if let Some(start) = opened.pop().filter(|_| opened.is_empty()) {
+            pauses.extend(jdk8_record(&log[start..at]));
+        }
+    }
+    pauses
+}
+
+fn jdk8_record(record: &str) -> Option<Logged> {
+    let seconds = record.strip_suffix(" secs")?.rsplit(' ').next()?.parse().ok()?;
+    let is = |starts: &[&str]| starts.iter().any(|start| record.starts_with(start));
+    let kind = match () {
+        () if is(&["[Full GC"]) => "full",
+        () if is(&["[GC (CMS ", "[GC remark", "[GC cleanup"]) => "cycle",
+        () if is(&["[GC (", "[GC pause"]) => "young",
+        () => return None,
     };
-    whole.split_inclusive(" secs]").filter_map(record).collect()
+    Some(Logged { kind, seconds })
 }
 
 pub fn after<'a>(text: &'a str, marker: &str) -> Option<&'a str> {

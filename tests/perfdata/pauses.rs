@@ -77,7 +77,10 @@ fn settle(daemon: &Daemon, jvm: &mut Jvm, groups: &[Vec<&str>]) -> Vec<(Tally, T
 
 fn agrees_with_the_log_and_jstat(jdk: &Jdk, options: &str, kinds: &[&str]) {
     let daemon = daemon!().start();
-    let mut jvm = watched(&daemon, jdk, &format!("-Xms160m -Xmx160m {options}"));
+    // Without details, Serial and CMS on 8 log only the compacting part of a full collection.
+    let needs_details = jdk.version == 8 && [SERIAL, CMS].contains(&options);
+    let details = if needs_details { " -XX:+PrintGCDetails" } else { "" };
+    let mut jvm = watched(&daemon, jdk, &format!("-Xms160m -Xmx160m {options}{details}"));
     let at_first = daemon.scrape_with("pid", jvm.pid());
     for kind in kinds {
         assert!(at_first.with("kind", kind).value(HISTOGRAM[0]).is_some(), "no {kind} series");
