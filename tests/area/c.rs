@@ -111,6 +111,15 @@ fn the_whole_api_serves_c_with_the_shared_library_and_cxx_with_the_static_one() 
 }
 
 #[test]
+fn a_program_under_valgrind_runs_and_shows_no_misuse_of_memory() {
+    let (installed, _) = (need!(Installed::new()), need!(tool("valgrind")));
+    installed.shell(
+        r#"cc "$SOURCE/tests/api.c" $(pkg-config --cflags --libs tenured) -o program && \
+           LD_LIBRARY_PATH=lib TENURED_AREA_DIR=area valgrind -q --error-exitcode=9 ./program"#,
+    );
+}
+
+#[test]
 fn the_api_test_calls_every_function_of_the_header() {
     let read = |name| fs::read_to_string(Path::new("publishers/c").join(name)).unwrap();
     let (header, test) = (read("include/tenured.h"), read("tests/api.c"));

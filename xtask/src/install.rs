@@ -3,9 +3,9 @@
 use crate::shell::{Steps, has, succeeds, tools_dir};
 
 const DEBIAN: &str = "binutils checkstyle chromium chromium-driver clang-format cppcheck curl \
-    dpkg-dev g++ libfaketime libgc-dev libpcp-mmv1-dev libpcp3-dev make mawk mount openjdk-17-jdk-headless \
+    dpkg-dev g++ libfaketime libgc-dev libpcp-mmv1 make mawk mount openjdk-17-jdk-headless \
     openssl pkg-config prometheus prometheus-alertmanager python3-venv shellcheck strace systemd \
-    tmux util-linux";
+    tmux util-linux valgrind";
 
 /// From conda-forge, what Debian lacks: the environment, its packages, and a program in it.
 const CONDA: &[(&str, &str, &str)] = &[
