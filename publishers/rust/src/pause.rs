@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use crate::format::{body, record};
-use crate::ring::{Measure, Record};
+use crate::ring::{Fields, Measure, Record};
 use crate::values::nanos;
 use crate::{Cause, Kind, Limit, Phase, Sizes, Step, Timestamp, Workers, Writer};
 
@@ -16,7 +16,7 @@ pub(crate) struct Draft {
     cause: Cause,
     is_explicit: bool,
     is_promotion_ambiguous: bool,
-    fields: [Option<u64>; body::FIELDS],
+    fields: Fields,
 }
 
 impl Draft {
@@ -30,7 +30,7 @@ impl Draft {
             cause: Cause::default(),
             is_explicit: false,
             is_promotion_ambiguous: false,
-            fields: [None; _],
+            fields: Fields::default(),
         }
     }
 
@@ -145,7 +145,7 @@ impl<'a> Pause<'a> {
         };
         let time = draft.end.unwrap_or_else(|| Timestamp::now().as_nanos());
         let duration = time.saturating_sub(draft.start);
-        draft.fields[body::DURATION_FIELD] = Some(duration);
+        draft.fields.set(body::DURATION_FIELD, &[Some(duration)]);
         ring.count(draft.kind, duration);
         let (tag, fields) = (draft.tag(), &draft.fields);
         ring.append(segment, &Record { record_type: record::PAUSE, time, tag, fields, measures });
@@ -158,7 +158,7 @@ impl<'a> Pause<'a> {
     }
 
     fn set_fields(&mut self, first: usize, values: &[Option<u64>]) -> &mut Self {
-        self.writer.draft.fields[first..][..values.len()].copy_from_slice(values);
+        self.writer.draft.fields.set(first, values);
         self
     }
 

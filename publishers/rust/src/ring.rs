@@ -3,10 +3,11 @@
 //! The writer never waits for the reader. The reader's copy may be torn in any way, and each
 //! record's position and checksum let it tell.
 
+use std::iter::successors;
 use std::sync::atomic::Ordering::{Relaxed, Release};
 
 use crate::Kind;
-use crate::format::{Checksum, body, head, record, status};
+use crate::format::{Checksum, body, head, record};
 use crate::segment::Segment;
 
 /// The time of a phase, or one value from each of several workers, as the format has it.
@@ -17,8 +18,37 @@ pub struct Record<'a> {
     /// When what it tells of ended.
     pub time: u64,
     pub tag: u64,
-    pub fields: &'a [Option<u64>],
+    pub fields: &'a Fields,
     pub measures: &'a [Measure],
+}
+
+/// The values of a record that are known. Most are not, and those cost nothing.
+#[derive(Default)]
+pub struct Fields {
+    mask: u64,
+    values: [u64; body::FIELDS],
+}
+
+impl Fields {
+    pub fn of(values: &[Option<u64>]) -> Self {
+        let mut fields = Self::default();
+        fields.set(0, values);
+        fields
+    }
+
+    /// Replaces those from `first` on.
+    #[inline]
+    pub fn set(&mut self, first: usize, values: &[Option<u64>]) {
+        for (field, value) in (first..).zip(values) {
+            self.mask = self.mask & !(1 << field) | u64::from(value.is_some()) << field;
+            self.values[field] = value.unwrap_or(0);
+        }
+    }
+
+    fn known(&self) -> impl Iterator<Item = &u64> {
+        let masks = successors(Some(self.mask), |mask| Some(mask & mask.checked_sub(1)?));
+        masks.map_while(|mask| self.values.get(mask.trailing_zeros() as usize))
+    }
 }
 
 /// The right to write one ring, and how far it has got. Nothing here is read back from the
@@ -67,13 +97,11 @@ impl Ring {
         let ring = &words[geometry.ring_offset(self.index)..][..geometry.ring_len()];
         let Some(wrap) = ring.len().checked_sub(1) else { return };
 
-        let present = record.fields.iter().rev().map(|field| u64::from(field.is_some()));
-        let mask = present.fold(0, |mask, bit| mask << 1 | bit);
-        let measures = record.measures.as_flattened();
+        let (mask, measures) = (record.fields.mask, record.measures.as_flattened());
         let len = record::BODY_OFFSET + 2 + mask.count_ones() as usize + measures.len();
         let shape = record::TYPE.put(record.record_type)
             | record::LEN.put(len as u64)
-            | record::DECLARED.put(words[status::DECLARED_OFFSET].load(Relaxed));
+            | record::DECLARED.put(segment.declared() as u64);
 
         let first = (self.position as usize).wrapping_mul(record::SLOT_LEN) & wrap;
         let (mut at, mut checksum) = (first, Checksum::EMPTY);
@@ -85,7 +113,7 @@ impl Ring {
         [self.position, self.sequence, shape, record.time].iter().for_each(&mut put);
         self.totals.iter().for_each(&mut put);
         [record.tag, mask].iter().for_each(&mut put);
-        record.fields.iter().flatten().for_each(&mut put);
+        record.fields.known().for_each(&mut put);
         measures.iter().for_each(&mut put);
         ring[first].store(checksum.0, Relaxed);
 

@@ -40,6 +40,13 @@ impl Segment {
         self.mapping.as_ref()?.words()
     }
 
+    /// How many entries the table has.
+    #[inline]
+    pub fn declared(&self) -> usize {
+        let declared = self.words().map_or(0, |words| words[status::DECLARED_OFFSET].load(Relaxed));
+        self.geometry.table_entries.min(declared as usize)
+    }
+
     pub fn error(&self) -> Option<Error> {
         let Some(words) = self.words() else { return self.failure.clone().or(Some(Error::Forked)) };
         Limit::in_mask(words[status::REFUSED_OFFSET].load(Relaxed)).next().map(Error::Limit)
@@ -66,14 +73,13 @@ impl Segment {
         put_text(&mut wanted[entry::NAME_OFFSET..], name);
 
         let _declaring = self.declaring.lock();
-        let capacity = self.geometry.table_entries;
-        let declared = capacity.min(words[status::DECLARED_OFFSET].load(Relaxed) as usize);
+        let declared = self.declared();
         let entry = |index| words[self.geometry.entry_offset(index)..].iter().zip(wanted);
         let is_same = |&index: &usize| entry(index).all(|(word, it)| word.load(Relaxed) == it);
         if let Some(index) = (0..declared).find(is_same).filter(|_| class != entry::COUNTER) {
             return index as Id + 1;
         }
-        if declared == capacity {
+        if declared == self.geometry.table_entries {
             self.refuse(Limit::Names);
             return 0;
         }

@@ -5,8 +5,8 @@
 
 use std::array;
 use std::sync::Arc;
-use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::time::Duration;
 
 use crate::format::{Geometry, body};
@@ -17,13 +17,14 @@ use crate::{Limit, Phase, Timestamp, WorkItem};
 
 const MAX_WORKERS: usize = 1024;
 const IDS: usize = Geometry::MAX_TABLE_ENTRIES;
-const MASK_BITS: usize = u64::BITS as usize;
+/// The samples in a cache line.
+const LINE_LEN: usize = 8;
 
 /// One worker's samples, by table index. Aligned to two cache lines, which are fetched in pairs.
 #[repr(align(128))]
 struct Slots {
-    /// Which samples are set, so that reducing visits no others.
-    touched: [AtomicU64; IDS / MASK_BITS],
+    /// Which lines have a sample set, so that reducing visits no others.
+    touched: [AtomicBool; IDS / LINE_LEN],
     /// Each is its value plus one, because a worker that did not run is not one that took no time.
     samples: [AtomicU64; IDS],
 }
@@ -62,7 +63,7 @@ pub struct Workers {
 impl Workers {
     pub(crate) fn new(segment: Arc<Segment>, most: usize) -> Self {
         let empty = |_| Slots {
-            touched: array::from_fn(|_| AtomicU64::new(0)),
+            touched: array::from_fn(|_| AtomicBool::new(false)),
             samples: array::from_fn(|_| AtomicU64::new(0)),
         };
         Self { segment, slots: (0..most.min(MAX_WORKERS)).map(empty).collect() }
@@ -92,24 +93,13 @@ impl Workers {
 
     #[inline]
     pub(crate) fn reduce(&self, mut emit: impl FnMut(Measure)) {
-        let mut touched = [0; IDS / MASK_BITS];
-        let mut in_use = 0;
-        for (number, slots) in self.slots.iter().enumerate() {
-            for (all, own) in touched.iter_mut().zip(&slots.touched) {
-                if own.load(Relaxed) != 0 {
-                    *all |= take(own);
-                    in_use = number + 1;
-                }
-            }
-        }
-        for (group, mut bits) in touched.into_iter().enumerate() {
-            while bits != 0 {
-                let index = group * MASK_BITS + bits.trailing_zeros() as usize;
-                bits &= bits - 1;
-                if let Some(measure) = reduce_one(&self.slots[..in_use], index % IDS) {
-                    emit(measure);
-                }
-            }
+        for line in 0..self.segment.declared().min(IDS).div_ceil(LINE_LEN) {
+            let is_touched = |slots: &Slots| slots.touched[line].load(Relaxed);
+            let Some(last) = self.slots.iter().rposition(is_touched) else { continue };
+            let workers = &self.slots[..=last];
+            workers.iter().for_each(|slots| slots.touched[line].store(false, Relaxed));
+            let indexes = line * LINE_LEN..(line + 1) * LINE_LEN;
+            indexes.filter_map(|index| reduce_one(workers, index % IDS)).for_each(&mut emit);
         }
     }
 }
@@ -172,8 +162,8 @@ impl Worker<'_> {
     fn add(self, id: Id, amount: u64) {
         let index = usize::from(id).wrapping_sub(1);
         let Some(slots) = self.0.filter(|_| index < IDS) else { return };
-        let (touched, sample) = (&slots.touched[index / MASK_BITS], &slots.samples[index]);
-        touched.store(touched.load(Relaxed) | 1 << (index % MASK_BITS), Relaxed);
+        let sample = &slots.samples[index];
+        slots.touched[index / LINE_LEN].store(true, Relaxed);
         sample.store(sample.load(Relaxed).max(1).saturating_add(amount), Relaxed);
     }
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use crate::format::{body, record};
 use crate::pause::Draft;
-use crate::ring::{Measure, Record, Ring};
+use crate::ring::{Fields, Measure, Record, Ring};
 use crate::segment::Segment;
 use crate::values::nanos;
 use crate::{Concurrent, ConcurrentPhase, Incident, Kind, Pause, RememberedSet, Timestamp};
@@ -85,11 +85,11 @@ impl Writer {
 
     /// Publishes work that ran beside the program, once it has ended.
     pub fn concurrent(&mut self, phase: ConcurrentPhase, work: Concurrent) {
-        let mut fields = [None; body::FIELDS];
-        fields[body::DURATION_FIELD] = Some(nanos(work.duration));
-        fields[body::BEFORE_FIELDS..body::AFTER_FIELDS].copy_from_slice(&work.before.fields());
-        fields[body::AFTER_FIELDS..body::PROMOTED_FIELD].copy_from_slice(&work.after.fields());
-        fields[body::WORKERS_FIELD] = work.workers.map(u64::from);
+        let mut fields = Fields::default();
+        fields.set(body::DURATION_FIELD, &[Some(nanos(work.duration))]);
+        fields.set(body::BEFORE_FIELDS, &work.before.fields());
+        fields.set(body::AFTER_FIELDS, &work.after.fields());
+        fields.set(body::WORKERS_FIELD, &[work.workers.map(u64::from)]);
         let end = work.start.as_nanos().saturating_add(nanos(work.duration));
         self.append(record::CONCURRENT, end, phase.0.into(), &fields);
     }
@@ -97,13 +97,13 @@ impl Writer {
     /// Publishes a reading of the remembered sets.
     pub fn remembered_set(&mut self, reading: RememberedSet) {
         let (now, basis) = (Timestamp::now().as_nanos(), reading.running_totals.into());
-        self.append(record::REMEMBERED_SET, now, basis, &reading.fields());
+        self.append(record::REMEMBERED_SET, now, basis, &Fields::of(&reading.fields()));
     }
 
     /// Publishes an incident. `duration` is for an allocation stall.
     pub fn incident(&mut self, incident: Incident, duration: Option<Duration>) {
         let now = Timestamp::now().as_nanos();
-        self.append(record::INCIDENT, now, incident as u64, &[duration.map(nanos)]);
+        self.append(record::INCIDENT, now, incident as u64, &Fields::of(&[duration.map(nanos)]));
     }
 
     fn open(&mut self, draft: Draft) -> Pause<'_> {
@@ -112,7 +112,7 @@ impl Writer {
         Pause::new(self)
     }
 
-    fn append(&mut self, record_type: u64, time: u64, subject: u64, fields: &[Option<u64>]) {
+    fn append(&mut self, record_type: u64, time: u64, subject: u64, fields: &Fields) {
         if let Some(ring) = &mut self.ring {
             let tag = body::SUBJECT.put(subject);
             ring.append(&self.segment, &Record { record_type, time, tag, fields, measures: &[] });
