@@ -10,9 +10,9 @@ use crate::registry::Registry;
 use crate::status::{constant, guarded, required, text};
 use crate::{tenured_optional, tenured_publisher, tenured_status};
 
-pub(crate) static COUNTERS: Registry<Counter> = Registry::new(2048);
-pub(crate) static GAUGES: Registry<Gauge> = Registry::new(2048);
-pub(crate) static SPACES: Registry<Space> = Registry::new(256);
+pub(crate) static COUNTERS: Registry<Counter, 2048> = Registry::new();
+pub(crate) static GAUGES: Registry<Gauge, 2048> = Registry::new();
+pub(crate) static SPACES: Registry<Space, 256> = Registry::new();
 
 /// A total that only grows, for one thread at a time. Give each thread its own: the daemon adds up
 /// the counters that share a name and unit.

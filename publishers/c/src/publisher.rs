@@ -17,7 +17,7 @@ use crate::workers::WORKERS;
 use crate::writer::WRITERS;
 use crate::{tenured_sizes, tenured_status, tenured_tuning};
 
-pub(crate) static PUBLISHERS: Registry<Publisher> = Registry::new(256);
+pub(crate) static PUBLISHERS: Registry<Publisher, 256> = Registry::new();
 
 /// One runtime, as the daemon sees it.
 #[repr(C)]
@@ -143,9 +143,9 @@ pub extern "C" fn tenured_set_tuning(
 }
 
 /// Registers something that `make` takes from a publisher, and says whether there was room for.
-pub(crate) fn hand_out<T, H>(
+pub(crate) fn hand_out<T, H, const CAPACITY: usize>(
     publisher: tenured_publisher,
-    registry: &Registry<T>,
+    registry: &Registry<T, CAPACITY>,
     out: Option<&mut MaybeUninit<H>>,
     wrap: fn(u64) -> H,
     make: impl FnOnce(&Publisher) -> Outcome<(bool, T)>,

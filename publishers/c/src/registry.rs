@@ -18,11 +18,12 @@ pub const INDEX_BITS: u32 = u16::BITS;
 const FREE: u64 = u64::MAX;
 const CHANGING: u64 = FREE - 1;
 
-pub struct Registry<T> {
-    capacity: u16,
-    slots: OnceLock<Box<[Slot<T>]>>,
+pub struct Registry<T, const CAPACITY: usize> {
+    slots: OnceLock<Box<[Slot<T>; CAPACITY]>>,
 }
 
+/// A cache line each, so that lending one does not slow the users of its neighbours.
+#[repr(align(64))]
 struct Slot<T> {
     handle: AtomicU64,
     /// The handle of the publisher that it came from.
@@ -35,17 +36,21 @@ struct Slot<T> {
 // is shared, or lent to one caller. The header forbids closing what another thread is using.
 unsafe impl<T: Send + Sync> Sync for Slot<T> {}
 
-impl<T> Registry<T> {
-    pub const fn new(capacity: u16) -> Self {
-        assert!(capacity <= CHANGING as u16);
-        Self { capacity, slots: OnceLock::new() }
+impl<T, const CAPACITY: usize> Registry<T, CAPACITY> {
+    pub const fn new() -> Self {
+        assert!(CAPACITY <= CHANGING as u16 as usize);
+        Self { slots: OnceLock::new() }
     }
 
     pub fn add(&self, owner: u64, value: T) -> Outcome<u64> {
         static SERIAL: AtomicU64 = AtomicU64::new(1);
-        let slots = self.slots.get_or_init(|| (0..self.capacity).map(|_| Slot::free()).collect());
+        let slots = self.slots.get_or_init(|| {
+            // Not by way of an array, which a small stack could not hold.
+            let slots = Vec::from_iter((0..CAPACITY).map(|_| Slot::free()));
+            slots.try_into().unwrap_or_else(|_| unreachable!())
+        });
         let (index, slot) =
-            (0..).zip(slots).find(|(_, slot)| slot.claim(FREE)).ok_or(TENURED_LIMIT)?;
+            (0..).zip(slots.iter()).find(|(_, slot)| slot.claim(FREE)).ok_or(TENURED_LIMIT)?;
         // SAFETY: we have claimed the slot, and no handle leads to it.
         unsafe { (*slot.value.get()).write(value) };
         let handle = SERIAL.fetch_add(1, Relaxed) << INDEX_BITS | index;
@@ -57,20 +62,24 @@ impl<T> Registry<T> {
     #[inline]
     fn find(&self, handle: u64) -> Outcome<&Slot<T>> {
         let slot = self.slots.get().and_then(|slots| slots.get(usize::from(handle as u16)));
-        slot.filter(|slot| slot.handle.load(Acquire) == handle).ok_or(TENURED_BAD_HANDLE)
-    }
-
-    #[inline]
-    pub fn get(&self, handle: u64) -> Outcome<&T> {
-        self.get_with_owner(handle).map(|(value, _)| value)
+        slot.filter(|slot| slot.handle.load(Acquire) == handle).ok_or_else(|| {
+            std::hint::cold_path();
+            TENURED_BAD_HANDLE
+        })
     }
 
     /// Not for a type that is ever lent.
     #[inline]
+    pub fn get(&self, handle: u64) -> Outcome<&T> {
+        // SAFETY: the handle is current.
+        self.find(handle).map(|slot| unsafe { slot.value() })
+    }
+
+    /// Like [`Self::get`].
+    #[inline]
     pub fn get_with_owner(&self, handle: u64) -> Outcome<(&T, u64)> {
-        let slot = self.find(handle)?;
-        // SAFETY: the handle is current, so the value is written, and nothing changes it.
-        Ok((unsafe { (*slot.value.get()).assume_init_ref() }, slot.owner()))
+        // SAFETY: the handle is current.
+        self.find(handle).map(|slot| (unsafe { slot.value() }, slot.owner()))
     }
 
     /// Gives `borrower` sole use of the value, and the handle of its owner.
@@ -91,7 +100,7 @@ impl<T> Registry<T> {
     }
 
     pub fn remove_all_of(&self, owner: u64) {
-        for slot in self.slots.get().into_iter().flatten() {
+        for slot in self.slots.get().into_iter().flat_map(|slots| slots.iter()) {
             let handle = slot.handle.load(Acquire);
             if handle < CHANGING && slot.owner() == owner {
                 slot.empty(handle);
@@ -104,6 +113,14 @@ impl<T> Slot<T> {
     fn free() -> Self {
         let (handle, owner, is_lent) = (FREE.into(), 0.into(), false.into());
         Self { handle, owner, is_lent, value: MaybeUninit::uninit().into() }
+    }
+
+    /// # Safety
+    /// It has a current handle, and is never lent.
+    #[inline]
+    unsafe fn value(&self) -> &T {
+        // SAFETY: so the value is written, and nothing changes it.
+        unsafe { (*self.value.get()).assume_init_ref() }
     }
 
     #[inline]

@@ -11,7 +11,7 @@ use crate::status::{Outcome, guarded};
 use crate::tenured_status::TENURED_LIMIT;
 use crate::{tenured_phase, tenured_publisher, tenured_status, tenured_work_item};
 
-pub(crate) static WORKERS: Registry<Workers> = Registry::new(256);
+pub(crate) static WORKERS: Registry<Workers, 256> = Registry::new();
 
 /// The samples of a collector's worker threads, which all use it at once, each with its own number.
 /// Statistics cover the workers that took part.
