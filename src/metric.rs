@@ -26,6 +26,17 @@ pub enum Shape {
     Info,
 }
 
+impl Shape {
+    /// As Prometheus's text format has it.
+    pub fn type_name(self) -> &'static str {
+        match self {
+            Self::Counter => "counter",
+            Self::Gauge | Self::Info => "gauge",
+            Self::Histogram => "histogram",
+        }
+    }
+}
+
 impl Metric {
     pub const fn new(shape: Shape, group: Group, name: &'static str, help: &'static str) -> Self {
         Self { name, help, shape, labels: &[], group }

@@ -1,8 +1,11 @@
-//! A metric together with the way to read it from a runtime.
+//! A metric together with the way to read it from a runtime, and the text of its series.
+//!
+//! The `prometheus` crate's encoder takes a copy of every label of every series on the heap, which
+//! was most of a scrape's time and scattered the daemon's memory. So these lines are written here.
 
-use prometheus::proto;
+use std::fmt::{Display, Write};
 
-use crate::metric::{Metric, Shape};
+use crate::metric::{Metric, PREFIX};
 use crate::runtime::Runtime;
 
 pub struct Family {
@@ -10,29 +13,21 @@ pub struct Family {
     pub read: fn(&Runtime, &mut Series),
 }
 
-/// Gathers one metric's series, runtime by runtime.
+/// Writes one runtime's series of one metric.
 pub struct Series<'a> {
     pub(super) metric: &'a Metric,
-    pub(super) common: &'a mut CommonLabels,
-    pub(super) gathered: &'a mut Vec<proto::Metric>,
+    /// From [`common_labels`].
+    pub(super) common: &'a str,
+    pub(super) text: &'a mut String,
 }
 
 impl Series<'_> {
     /// Adds a series, unless its value is unknown or not finite. `labels` follow the metric's
     /// declaration; an empty one is left out.
     pub fn put(&mut self, labels: &[&str], value: impl Into<Option<f64>>) {
-        let Some(value) = value.into().filter(|value| value.is_finite()) else { return };
-        let mut series = self.labelled(labels);
-        if self.metric.shape == Shape::Counter {
-            let mut counter = proto::Counter::default();
-            counter.set_value(value);
-            series.set_counter(counter);
-        } else {
-            let mut gauge = proto::Gauge::default();
-            gauge.set_value(value);
-            series.set_gauge(gauge);
+        if let Some(value) = value.into().filter(|value| value.is_finite()) {
+            self.begin("", labels).end(value);
         }
-        self.gathered.push(series);
     }
 
     /// `buckets` yields each finite upper bound with its cumulative count.
@@ -43,65 +38,85 @@ impl Series<'_> {
         count: u64,
         sum: f64,
     ) {
-        let bucket = |(upper_bound, cumulative_count)| {
-            let mut bucket = proto::Bucket::default();
-            bucket.set_upper_bound(upper_bound);
-            bucket.set_cumulative_count(cumulative_count);
-            bucket
-        };
-        let mut histogram = proto::Histogram::default();
-        histogram.set_bucket(buckets.map(bucket).collect());
-        histogram.set_sample_count(count);
-        histogram.set_sample_sum(sum);
-        let mut series = self.labelled(labels);
-        series.set_histogram(histogram);
-        self.gathered.push(series);
+        for (bound, count) in buckets {
+            self.begin("_bucket", labels).bound(bound).end(count);
+        }
+        self.begin("_bucket", labels).bound("+Inf").end(count);
+        self.begin("_sum", labels).end(sum);
+        self.begin("_count", labels).end(count);
     }
 
-    fn labelled(&mut self, values: &[&str]) -> proto::Metric {
+    fn begin(&mut self, suffix: &str, values: &[&str]) -> &mut Self {
         debug_assert_eq!(values.len(), self.metric.labels.len(), "{}", self.metric.name);
+        self.text.extend([PREFIX, self.metric.name, suffix, "{", self.common]);
         let own = self.metric.labels.iter().zip(values).filter(|(_, value)| !value.is_empty());
-        let mut labels = self.common.lend();
-        labels.extend(own.map(|(name, value)| label(name, value)));
-        proto::Metric::from_label(labels)
+        own.for_each(|(name, value)| add_label(self.text, name, value));
+        self
+    }
+
+    fn bound(&mut self, bound: impl Display) -> &mut Self {
+        _ = write!(self.text, ",le=\"{bound}\"");
+        self
+    }
+
+    fn end(&mut self, value: impl Display) {
+        _ = writeln!(self.text, "}} {value}");
     }
 }
 
-/// The labels that every series of one runtime has. Each series must own a copy, and making those
-/// is a large part of a scrape, so they are handed on from one family to the next.
-pub(super) struct CommonLabels {
-    pairs: Vec<proto::LabelPair>,
-    spare: Vec<Vec<proto::LabelPair>>,
-    lent: usize,
+/// The labels that every series of a runtime begins with.
+pub(super) fn common_labels(runtime: &Runtime) -> String {
+    let (identity, mut text) = (&runtime.identity, String::new());
+    let added = identity.labels.iter().map(|(name, value)| (name.as_str(), value));
+    let all = [("application", &identity.application), ("pid", &identity.pid)];
+    all.into_iter().chain(added).for_each(|(name, value)| add_label(&mut text, name, value));
+    text.split_off(",".len())
 }
 
-impl CommonLabels {
-    pub fn of(runtime: &Runtime) -> Self {
-        let identity = &runtime.identity;
-        let added = identity.labels.iter().map(|(name, value)| (name.as_str(), value));
-        let all = [("application", &identity.application), ("pid", &identity.pid)];
-        let pairs = all.into_iter().chain(added).map(|(name, value)| label(name, value)).collect();
-        Self { pairs, spare: Vec::new(), lent: 0 }
-    }
-
-    fn lend(&mut self) -> Vec<proto::LabelPair> {
-        self.lent += 1;
-        self.spare.pop().unwrap_or_else(|| self.pairs.clone())
-    }
-
-    /// Takes back its copies from `encoded`, whose next series must be the ones it lent to.
-    pub fn reclaim(&mut self, encoded: impl Iterator<Item = proto::Metric>) {
-        for mut series in encoded.take(std::mem::take(&mut self.lent)) {
-            let mut labels = series.take_label();
-            labels.truncate(self.pairs.len());
-            self.spare.push(labels);
+fn add_label(text: &mut String, name: &str, value: &str) {
+    text.extend([",", name, "=\""]);
+    for code in value.chars() {
+        match code {
+            '\n' => text.push_str("\\n"),
+            '\\' | '"' => text.extend(['\\', code]),
+            _ => text.push(code),
         }
     }
+    text.push('"');
 }
 
-fn label(name: &str, value: &str) -> proto::LabelPair {
-    let mut pair = proto::LabelPair::default();
-    pair.set_name(name.to_owned());
-    pair.set_value(value.to_owned());
-    pair
+#[cfg(test)]
+mod tests {
+    use prometheus::{HistogramOpts, HistogramVec, Registry, TextEncoder};
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+    use crate::metric::{Group, Shape};
+    use crate::source::Identity;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn lines_are_those_of_the_prometheus_crate(
+            text in "([\"\\\\\n\r\t{},=]|.){1,12}",
+            bound in prop::num::f64::POSITIVE | prop::num::f64::NORMAL,
+        ) {
+            let options = HistogramOpts::new(format!("{PREFIX}pause"), "Help.").buckets(vec![bound]);
+            let theirs = HistogramVec::new(options, &["application", "pid", "step"]).unwrap();
+            theirs.with_label_values(&[&text, "7", &text]).observe(bound);
+            let registry = Registry::new();
+            registry.register(Box::new(theirs)).unwrap();
+            let expected = TextEncoder::new().encode_to_string(&registry.gather()).unwrap();
+
+            let metric = Metric::new(Shape::Histogram, Group::Pauses, "pause", "Help.").by(&["step"]);
+            let identity = Identity { application: (&text).into(), pid: "7".into(), ..Default::default() };
+            let common = common_labels(&Runtime::new(identity, Default::default()));
+            let mut lines = String::new();
+            let mut series = Series { metric: &metric, common: &common, text: &mut lines };
+            series.put_histogram(&[&text], [(bound, 1)].into_iter(), 1, bound);
+            prop_assert_eq!(Some(&*lines), expected.splitn(3, '\n').last());
+        }
+    }
 }

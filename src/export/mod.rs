@@ -8,14 +8,13 @@ mod runtime;
 
 use std::io::{self, Write};
 
-use prometheus::proto::{MetricFamily, MetricType};
 use prometheus::{Registry, TextEncoder};
 
 use crate::fleet::Snapshot;
 use crate::metric::{Group, Metric, PREFIX, Shape};
 use crate::runtime::Runtime;
 use crate::source::{area, gclog, hsperf, spaces};
-use family::CommonLabels;
+use family::common_labels;
 pub use family::{Family, Series};
 pub use own::OWN;
 pub use reference::reference;
@@ -90,50 +89,35 @@ impl Exporter {
         Self { declared: Declared::all().filter(wanted).collect(), own: own::registry() }
     }
 
-    /// Writes the whole `/metrics` page, in large pieces. It waits for no runtime.
+    /// Writes the whole `/metrics` page. It waits for no runtime.
     pub fn write(&self, snapshot: &Snapshot, page: &mut dyn Write) -> io::Result<()> {
         self.write_runtimes(snapshot, page)?;
         OWN.describe(snapshot);
-        encode(&self.own.gather(), &mut String::new(), page)
+        let own = TextEncoder::new().encode_to_string(&self.own.gather());
+        page.write_all(own.map_err(io::Error::other)?.as_bytes())
     }
 
-    /// Encodes a family at a time, so that only one is ever held in its bulky form.
+    /// The format wants each metric's series together, so it goes through the runtimes for each.
     pub fn write_runtimes(&self, snapshot: &Snapshot, page: &mut dyn Write) -> io::Result<()> {
-        let mut labels: Vec<_> = snapshot.runtimes.iter().map(|it| CommonLabels::of(it)).collect();
-        let (mut gathered, mut text) = (Vec::new(), String::new());
+        let labels: Vec<_> = snapshot.runtimes.iter().map(|it| common_labels(it)).collect();
+        let mut text = String::new();
         for declared in &self.declared {
-            let metric = declared.metric();
-            for (runtime, common) in snapshot.runtimes.iter().zip(&mut labels) {
+            let (metric, mut has_heading) = (declared.metric(), false);
+            for (runtime, common) in snapshot.runtimes.iter().zip(&labels) {
                 if runtime.exited.is_none() || metric.shape != Shape::Gauge {
-                    declared.read(runtime, &mut Series { metric, common, gathered: &mut gathered });
+                    declared.read(runtime, &mut Series { metric, common, text: &mut text });
                 }
-            }
-            if !gathered.is_empty() {
-                let mut family = MetricFamily::default();
-                family.set_name(format!("{PREFIX}{}", metric.name));
-                family.set_help(metric.help.to_owned());
-                family.set_field_type(metric_type(metric.shape));
-                family.set_metric(gathered);
-                encode(std::slice::from_ref(&family), &mut text, page)?;
-                gathered = family.take_metric();
-                let mut encoded = gathered.drain(..);
-                labels.iter_mut().for_each(|common| common.reclaim(&mut encoded));
+                if !text.is_empty() {
+                    if !std::mem::replace(&mut has_heading, true) {
+                        let Metric { name, help, shape, .. } = metric;
+                        writeln!(page, "# HELP {PREFIX}{name} {help}")?;
+                        writeln!(page, "# TYPE {PREFIX}{name} {}", shape.type_name())?;
+                    }
+                    page.write_all(text.as_bytes())?;
+                    text.clear();
+                }
             }
         }
         Ok(())
     }
-}
-
-fn metric_type(shape: Shape) -> MetricType {
-    match shape {
-        Shape::Counter => MetricType::COUNTER,
-        Shape::Gauge | Shape::Info => MetricType::GAUGE,
-        Shape::Histogram => MetricType::HISTOGRAM,
-    }
-}
-
-fn encode(families: &[MetricFamily], text: &mut String, page: &mut dyn Write) -> io::Result<()> {
-    text.clear();
-    TextEncoder::new().encode_utf8(families, text).map_err(io::Error::other)?;
-    page.write_all(text.as_bytes())
 }

@@ -3,7 +3,7 @@
 use std::fmt::{self, Write};
 
 use super::{Declared, OWN};
-use crate::metric::{Group, PREFIX, Shape};
+use crate::metric::{Group, PREFIX};
 use crate::problem::Reason;
 use crate::source::{area, gclog, hsperf};
 use crate::{collector, discover};
@@ -41,11 +41,7 @@ fn write_tables(page: &mut String) -> fmt::Result {
         let state = if by_default { "" } else { " Off by default." };
         writeln!(page, "\n## Group {name}\n\n{summary}.{state}\n\n{TABLE_HEAD}")?;
         for metric in Declared::all().map(Declared::metric).filter(|it| it.group == group) {
-            let shape = match metric.shape {
-                Shape::Counter => "counter",
-                Shape::Gauge | Shape::Info => "gauge",
-                Shape::Histogram => "histogram",
-            };
+            let shape = metric.shape.type_name();
             write_row(
                 page,
                 &format!("{PREFIX}{}", metric.name),
