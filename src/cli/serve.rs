@@ -17,6 +17,8 @@ use crate::source::area::AreaFinder;
 use crate::source::jvm::JvmFinder;
 
 const WATCHDOG_INTERVAL: Duration = Duration::from_secs(3);
+/// Idle threads take work in turn, so a longer life would let frequent scrapes keep them all.
+const RENDERER_IDLE_LIMIT: Duration = Duration::from_millis(100);
 
 /// Serves until SIGTERM or SIGINT. `companion` is started once the daemon is sure to run, and
 /// what it returns is dropped at the end.
@@ -26,7 +28,10 @@ pub fn run<T>(
 ) -> anyhow::Result<()> {
     raise_open_file_limit();
     // One thread serves a host's scrapes with time to spare, and each further one costs memory.
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .thread_keep_alive(RENDERER_IDLE_LIMIT)
+        .enable_all()
+        .build()?;
     let outcome = runtime.block_on(async {
         let shutdown = shutdown_signal()?;
         let server = Server::bind(&config.web).await?;
@@ -43,7 +48,7 @@ pub fn run<T>(
         info!(url = server.url()?, version = env!("CARGO_PKG_VERSION"), "serving");
         notify_systemd(NotifyState::Ready);
         tokio::select! {
-            served = server.run(fleet, Exporter::new(&config.metrics), shutdown) => served,
+            () = server.run(fleet, Exporter::new(&config.metrics), shutdown) => Ok(()),
             () = collector.run(watchdog()) => unreachable!("the collector task never ends"),
         }
     });

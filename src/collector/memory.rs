@@ -1,16 +1,19 @@
 //! Has glibc give memory back once a crowd of runtimes has gone.
 //!
-//! Left alone, it keeps any free page that lies below a block in use, and gives new threads heaps of
-//! their own, each of which grows as large as the daemon's busiest moment.
+//! Left alone, it keeps any free page that lies below a block in use, gives new threads heaps of
+//! their own, each of which grows as large as the daemon's busiest moment, and takes to putting
+//! whole pages of metrics in the heap.
 
-#![allow(unsafe_code, reason = "two calls into the C library")]
+#![allow(unsafe_code, reason = "calls into the C library")]
 
 /// Call it before starting any thread.
-pub fn use_one_heap() {
+pub fn keep_heap_small() {
     // SAFETY: it has no preconditions, and takes the allocator's own lock.
     #[cfg(target_env = "gnu")]
     unsafe {
         libc::mallopt(libc::M_ARENA_MAX, 1);
+        // The default, which is raised to the largest block ever freed unless it is set.
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 128 << 10);
     }
 }
 

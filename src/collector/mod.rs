@@ -5,6 +5,7 @@
 
 mod announce;
 mod memory;
+mod readiness;
 mod scan;
 mod scheduler;
 mod seats;
@@ -18,6 +19,8 @@ use std::num::NonZeroUsize;
 use std::sync::Arc;
 use std::time::Duration;
 
+use tokio::sync::Notify;
+use tokio::time::{sleep, timeout};
 use tracing::warn;
 
 use crate::export::OWN;
@@ -26,8 +29,9 @@ use crate::policy;
 use crate::problem::{Reason, Severity};
 use crate::source::Finder;
 use memory::Trimmer;
+use readiness::Readiness;
 use scan::Scan;
-use scheduler::{Job, Next, PATIENCE, Scheduler};
+use scheduler::{PATIENCE, Scheduler};
 use seats::Seats;
 
 pub static REASONS: &[&Reason] = &[&READ_STALLED, &USER_LIMIT, &HOST_LIMIT, &INTERNAL_ERROR];
@@ -108,6 +112,8 @@ struct Context {
     fleet: Fleet,
     scheduler: Scheduler,
     seats: Seats,
+    /// Wakes the collector task, since a runtime's very first read can hang.
+    newcomer: Notify,
 }
 
 /// Collects until it is dropped.
@@ -122,18 +128,19 @@ impl Collector {
         policy: &policy::Settings,
         finders: Vec<Box<dyn Finder>>,
     ) -> io::Result<Self> {
-        memory::use_one_heap();
+        memory::keep_heap_small();
         let context = Arc::new(Context {
             settings: settings.clone(),
             policy: Arc::new(policy.clone()),
             fleet: Fleet::default(),
             scheduler: Scheduler::new(),
             seats: Seats::new(settings.max_runtimes_per_user.get(), settings.max_runtimes.get()),
+            newcomer: Notify::new(),
         });
         for finder in finders {
             context.scheduler.add(|id| Scan::new(id, Arc::clone(&context), finder));
         }
-        context.scheduler.add(|_| Readiness { fleet: context.fleet.clone(), turns_left: 2 });
+        context.scheduler.add(|_| Readiness::new(Arc::clone(&context)));
         context.scheduler.start()?;
         Ok(Self { context, stalled: BTreeSet::new() })
     }
@@ -150,8 +157,11 @@ impl Collector {
             heartbeat();
             let runtimes = self.context.seats.taken();
             trimmer.observe(runtimes);
-            let busy = runtimes > 0 || !self.context.fleet.is_ready();
-            tokio::time::sleep(if busy { PATIENCE } else { IDLE_TICK }).await;
+            if runtimes > 0 || !self.context.fleet.is_ready() {
+                sleep(PATIENCE).await;
+            } else {
+                _ = timeout(IDLE_TICK, self.context.newcomer.notified()).await;
+            }
         }
     }
 
@@ -184,23 +194,5 @@ impl Collector {
 impl Drop for Collector {
     fn drop(&mut self) {
         self.context.scheduler.stop();
-    }
-}
-
-/// Goes through the queue three times: behind the first scans, behind the first polls that they
-/// added, and behind any scan that those rang for.
-struct Readiness {
-    fleet: Fleet,
-    turns_left: u8,
-}
-
-impl Job for Readiness {
-    fn run(&mut self) -> Next {
-        if self.turns_left > 0 {
-            self.turns_left -= 1;
-            return Next::After(Duration::ZERO);
-        }
-        self.fleet.set_ready();
-        Next::Never
     }
 }

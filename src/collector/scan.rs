@@ -53,6 +53,7 @@ impl Intake for Admission<'_> {
             Ok(seat) => {
                 let context = Arc::clone(self.context);
                 self.context.scheduler.add(|id| Watch::new(id, context, source, seat));
+                self.context.newcomer.notify_one();
                 true
             }
             Err(refusal) => {

@@ -93,7 +93,6 @@ pub struct Server {
 
 impl Server {
     pub async fn bind(settings: &Settings) -> anyhow::Result<Self> {
-        settings.check_limits()?;
         let security = Watched::load(settings.config_file.as_deref())?;
         let listener = listen::bind(&settings.listen_address)?;
         Ok(Self { listener, security, settings: settings.clone() })
@@ -111,11 +110,10 @@ impl Server {
         fleet: Fleet,
         exporter: Exporter,
         shutdown: impl Future<Output = ()> + Send + 'static,
-    ) -> anyhow::Result<()> {
+    ) {
         Refusal::start_counters();
         let Self { listener, security, settings } = self;
         let site = Site { routes: routes::all(fleet, exporter), security, settings };
         connection::serve_all(listener, Arc::new(site), shutdown).await;
-        Ok(())
     }
 }
