@@ -46,7 +46,9 @@ impl Run {
         };
         let mut log = Vec::new();
         GzDecoder::new(File::open(path).unwrap()).read_to_end(&mut log).unwrap();
-        let timed = parse::events(&log).into_iter().filter_map(|event| Some((end(&event)?, event)));
+        let timed = parse::events(&log)
+            .into_iter()
+            .filter_map(|event| Some((event.end()?.as_secs_f64(), event)));
         Self {
             shape: shape.to_owned(),
             collector: collector.to_owned(),
@@ -84,13 +86,4 @@ impl Run {
         });
         with_forecast / self.seconds()
     }
-}
-
-fn end(event: &Event) -> Option<f64> {
-    let end = match event {
-        Event::Pause(pause) => pause.end()?,
-        Event::Concurrent(phase) => phase.start? + phase.duration,
-        _ => return None,
-    };
-    Some(end.as_secs_f64())
 }

@@ -38,6 +38,17 @@ pub enum Event {
     Gap(View),
 }
 
+impl Event {
+    /// When a pause or a concurrent phase ended, on the runtime's clock.
+    pub fn end(&self) -> Option<Duration> {
+        match self {
+            Self::Pause(pause) => pause.end(),
+            Self::Concurrent(phase) => phase.end(),
+            _ => None,
+        }
+    }
+}
+
 /// Heap sizes in bytes. A heap with one generation reports only `heap_*`.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Sizes {
@@ -62,6 +73,12 @@ pub struct ConcurrentPhase {
     pub workers: Option<u32>,
     pub before: Sizes,
     pub after: Sizes,
+}
+
+impl ConcurrentPhase {
+    pub fn end(&self) -> Option<Duration> {
+        self.start?.checked_add(self.duration)
+    }
 }
 
 /// A reading of the remembered sets and of the threads that refine them.

@@ -26,7 +26,7 @@ impl Heap {
 
     /// A log lags behind perfdata, so a phase may end before a pause that is already known.
     pub(super) fn add_concurrent(&mut self, phase: &ConcurrentPhase, origin: Origin) {
-        if phase.start.map(|start| start.saturating_add(phase.duration)) >= self.latest_pause_end {
+        if phase.end() >= self.latest_pause_end {
             self.update(&phase.after, origin);
         }
     }

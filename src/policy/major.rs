@@ -97,7 +97,7 @@ impl Major {
     /// Returns whether the phase ended a cycle.
     pub(super) fn add_concurrent(&mut self, phase: &ConcurrentPhase, tuning: &Tuning) -> bool {
         let seconds = phase.duration.as_secs_f64();
-        let end = phase.start.and_then(|start| start.checked_add(phase.duration));
+        let end = phase.end();
         let marking_threads = phase.workers.or(tuning.concurrent_threads);
         match phase.name.as_str() {
             concurrent::RESET => return false,
