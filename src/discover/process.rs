@@ -116,12 +116,16 @@ impl Process {
     }
 
     pub fn started(&self) -> Option<SystemTime> {
+        SystemTime::now().checked_sub(self.age()?)
+    }
+
+    pub fn age(&self) -> Option<Duration> {
         // The start time is the 22nd field. The second is the program's name, with any bytes in it.
         let stat = self.text("stat").ok()?;
         let ticks: u64 = stat.rsplit_once(')')?.1.split_whitespace().nth(19)?.parse().ok()?;
         let after_boot = Duration::from_millis(ticks * 1000 / procfs::ticks_per_second());
         let uptime = Duration::try_from(clock_gettime(ClockId::Boottime)).ok()?;
-        SystemTime::now().checked_sub(uptime.saturating_sub(after_boot))
+        Some(uptime.saturating_sub(after_boot))
     }
 }
 

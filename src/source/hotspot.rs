@@ -1,4 +1,19 @@
-//! HotSpot's collectors, which its perfdata and its logs both name.
+//! What HotSpot's perfdata and its logs have in common.
+
+/// CMS weighs promotion samples by `CMSExpAvgFactor`, where the others use 10%.
+pub const CMS_PROMOTION_WEIGHT: u32 = 50;
+
+/// The `cause` label of a collection that somebody asked for, which tells nothing about load.
+pub fn request_label(cause: &[u8]) -> Option<&'static str> {
+    Some(match cause {
+        b"System.gc()" | b"System" => "system_gc",
+        b"Diagnostic Command" => "diagnostic_command",
+        b"Heap Inspection Initiated GC" => "heap_inspection",
+        b"Heap Dump Initiated GC" => "heap_dump",
+        b"JvmtiEnv ForceGarbageCollection" => "jvmti",
+        _ => return None,
+    })
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Collector {

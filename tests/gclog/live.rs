@@ -84,9 +84,12 @@ fn every_collector_agrees_with_its_log(version: u32, collectors: &[&str]) {
                     it.value(HISTOGRAM[0]) >= all
                 });
                 assert_eq!(scrape.value(HISTOGRAM[0]), all, "{scrape}");
-                // Load only ever lengthens the log's figures, which include the time to write it.
-                let most = pauses.iter().map(|seconds| seconds * 1.02 + 1e-4).sum();
-                assert!(scrape.value(HISTOGRAM[1]) <= Some(most), "{scrape}");
+                // Either stopwatch can hold a slow write to the log, so the total is held to
+                // perfdata's own, where it has one for every pause.
+                let own = scrape.value("gc_collection_seconds_total");
+                if let Some(own) = own.filter(|_| scrape.value("gc_collections_total") == all) {
+                    assert_close("the total", scrape.value(HISTOGRAM[1]).unwrap(), own, 1e-6);
+                }
             } else {
                 assert_agrees(&daemon, &jvm, &pauses, HISTOGRAM);
             }

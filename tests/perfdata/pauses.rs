@@ -1,5 +1,7 @@
 //! Pause counts and totals, against the JVM's own log and `jstat`.
 
+use std::process::Command;
+
 use rustix::process::Signal;
 use tenured_testkit::{Daemon, Jdk, Jvm, Scrape, daemon, need, wait_until};
 
@@ -184,6 +186,19 @@ fn a_jvm_older_than_the_daemon_is_counted_from_first_sight() {
     jvm.run("gc");
     let scrape = daemon.wait_for(jvm.pid(), "it sees the next", |it| pause_count(it) > 0.0);
     assert_eq!((scrape.value(LIFETIME[0]), pause_count(&scrape)), (Some(earlier + 1.0), 1.0));
+}
+
+#[test]
+fn a_collection_that_a_tool_asked_for_is_counted_and_moves_no_average() {
+    let jdk = need!(Jdk::find(17));
+    let daemon = daemon!().start();
+    let jvm = watched(&daemon, &jdk, "-XX:+UseSerialGC -Xmx64m");
+    for (done, request) in (1..).zip(["GC.run", "GC.class_histogram", "GC.heap_dump dump"]) {
+        let mut jcmd = Command::new(jdk.tool("jcmd"));
+        assert!(jcmd.arg(jvm.pid().to_string()).arg(request).output().unwrap().status.success());
+        let scrape = daemon.wait_for(jvm.pid(), request, |it| pause_count(it) == f64::from(done));
+        assert_eq!(scrape.value("gc_pause_avg_seconds"), None, "{request}");
+    }
 }
 
 cases! { shows_a_long_pause_while_it_lasts:

@@ -1,4 +1,4 @@
-//! The JVM's own counters that are passed on, in true units. Another takes one row.
+//! The JVM's own counters that are passed on, in true units. `readings` says where each is.
 
 use crate::metric::Group::{AgeTable, Heap, Jvm, ParallelPolicy};
 use crate::metric::Metric;

@@ -6,7 +6,7 @@ use super::directory::Directory;
 use super::heap::Heap;
 use super::layout::{Image, Long, Text};
 use crate::event::Sizes;
-use crate::source::hotspot::Collector;
+use crate::source::hotspot::{Collector, request_label};
 
 /// One of the JVM's pause timers, `sun.gc.collector.N`.
 ///
@@ -42,8 +42,8 @@ impl Cause {
     fn parse(text: &[u8]) -> Option<Self> {
         match text {
             b"No GC" | b"" => None,
-            b"System.gc()" | b"Diagnostic Command" => Some(Self::Requested),
             b"CMS Initial Mark" | b"CMS Final Remark" => Some(Self::CmsCycle),
+            _ if request_label(text).is_some() => Some(Self::Requested),
             _ => Some(Self::Other),
         }
     }

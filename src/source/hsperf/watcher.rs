@@ -15,7 +15,7 @@ use super::{CORRUPT, OVERFLOW};
 use crate::event::{Event, Expectation, Kind, Name, Tuning};
 use crate::metric::Reading;
 use crate::problem::Problem;
-use crate::source::hotspot::Collector;
+use crate::source::hotspot::{CMS_PROMOTION_WEIGHT, Collector};
 use crate::source::spaces::{SPACE_CAPACITY, SPACE_MAX, SPACE_USED};
 use crate::source::{Counters, Report};
 
@@ -28,8 +28,6 @@ const SETTLE_PATIENCE: Duration = Duration::from_millis(250);
 const REFRESH: Duration = Duration::from_secs(1);
 /// JVMs use under 20 KiB. A sparse file that claims more is not to pin our memory between polls.
 const MOST_KEPT_BYTES: usize = 64 << 10;
-/// CMS weighs promotion samples by `CMSExpAvgFactor`, where the others use 10%.
-const CMS_PROMOTION_WEIGHT: u32 = 50;
 
 /// Turns successive reads of one JVM's counters into events.
 pub struct Watcher {
@@ -86,6 +84,9 @@ impl Watcher {
 
     /// The last poll, once the JVM has exited.
     pub fn finish(&mut self, report: &mut Report) {
+        if let Some(jvm) = &mut self.jvm {
+            jvm.refreshed = None;
+        }
         // Its memory is gone with it, so only a file can still be read.
         let _ = self.read(report, Duration::ZERO);
     }

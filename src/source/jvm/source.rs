@@ -38,7 +38,7 @@ impl Jvm {
             claim,
             rules,
             newborn,
-            logs: Logs::new(process.pid(), newborn),
+            logs: Logs::new(process.pid(), process.age().unwrap_or_default(), newborn),
             descriptors: Descriptors::new(process),
             counters: Counters::new(memory),
             naming: None,

@@ -19,15 +19,6 @@ pub struct Birth {
 }
 
 impl Birth {
-    pub fn of(pid: u32) -> Self {
-        let age = || {
-            let stat = procfs::process::Process::new(pid.try_into().ok()?).ok()?.stat().ok()?;
-            let millis = stat.starttime.checked_mul(1000)? / procfs::ticks_per_second();
-            clock(ClockId::Boottime).checked_sub(Duration::from_millis(millis))
-        };
-        Self::aged(age().unwrap_or_default())
-    }
-
     pub fn aged(age: Duration) -> Self {
         Self { time: SystemTime::now() - age, watched: Instant::now(), age_when_watched: age }
     }
@@ -46,12 +37,8 @@ impl Birth {
             Duration::ZERO
         } else {
             // The `timenanos` decorator.
-            clock(ClockId::Monotonic).saturating_sub(age)
+            Duration::try_from(clock_gettime(ClockId::Monotonic)).ok()?.saturating_sub(age)
         };
         time.checked_sub(origin).filter(|&uptime| uptime <= age + SLACK).map(|_| origin)
     }
-}
-
-fn clock(id: ClockId) -> Duration {
-    clock_gettime(id).try_into().unwrap_or_default()
 }

@@ -57,7 +57,7 @@ pub fn expectations(
 }
 
 /// A log's header, where it has one, comes later and overrides this.
-pub fn tuning(pid: u32, perfdata: Option<&hsperf::Facts>) -> Tuning {
+pub fn tuning(perfdata: Option<&hsperf::Facts>) -> Tuning {
     let options = perfdata.map_or("", |facts| &facts.options);
     let flag =
         |prefix| options.rsplit(' ').find_map(|it| it.strip_prefix(prefix)?.parse::<u32>().ok());
@@ -66,14 +66,26 @@ pub fn tuning(pid: u32, perfdata: Option<&hsperf::Facts>) -> Tuning {
         && options.len() < OPTIONS_LEN_MAX
         && !options.contains("-XX:Flags=");
     let goal = flag("-XX:MaxGCPauseMillis=").map(|millis| Duration::from_millis(millis.into()));
-    let affinity = || {
-        let pid = rustix::process::Pid::from_raw(pid.try_into().ok()?)?;
-        Some(rustix::thread::sched_getaffinity(Some(pid)).ok()?.count())
-    };
     Tuning {
-        processors: flag("-XX:ActiveProcessorCount=").or_else(affinity),
+        processors: flag("-XX:ActiveProcessorCount="),
         concurrent_threads: flag("-XX:ConcGCThreads=").map(|threads| threads.max(1)),
         pause_goal: goal.or(has_default_goal.then_some(G1_PAUSE_GOAL)),
         promotion_weight: None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Any other figure would replace the one from discovery, which knows the cgroup's quota.
+    #[test]
+    fn processors_come_from_an_option_or_not_at_all() {
+        let processors = |options: &str| {
+            tuning(Some(&hsperf::Facts { options: options.into(), ..Default::default() }))
+                .processors
+        };
+        assert_eq!(processors("-Xmx1g -XX:ActiveProcessorCount=3"), Some(3));
+        assert_eq!(processors("-Xmx1g"), None);
     }
 }

@@ -118,12 +118,12 @@ impl Follower {
                 Entry::Restart => events.clear(),
             }
         }
-        let latest = events.iter().rev().find_map(|(_, event)| end_of(event));
+        let latest = events.iter().rev().find_map(|(_, event)| event.end());
         if is_all_foreign || latest.is_some_and(|end| watch.birth.origin_of(end).is_none()) {
             return;
         }
         self.align(&mut events, &watch.birth);
-        let is_news = |(_, event): &Numbered| end_of(event) > Some(watch.birth.age_when_watched);
+        let is_news = |(_, event): &Numbered| event.end() > Some(watch.birth.age_when_watched);
         let past = if watch.is_newborn {
             0
         } else {
@@ -221,7 +221,7 @@ impl Follower {
 
     /// Puts the events on the JVM's uptime, whichever clock the log's decorators give.
     fn align(&mut self, events: &mut [Numbered], birth: &Birth) {
-        let latest = || events.iter().rev().find_map(|(_, event)| end_of(event));
+        let latest = || events.iter().rev().find_map(|(_, event)| event.end());
         self.origin = self.origin.or_else(|| birth.origin_of(latest()?));
         for (_, event) in events {
             let start = match event {
@@ -231,14 +231,6 @@ impl Follower {
             };
             *start = start.map(|start| start.saturating_sub(self.origin.unwrap_or_default()));
         }
-    }
-}
-
-pub fn end_of(event: &Event) -> Option<Duration> {
-    match event {
-        Event::Pause(pause) => pause.end(),
-        Event::Concurrent(phase) => phase.start?.checked_add(phase.duration),
-        _ => None,
     }
 }
 

@@ -29,7 +29,7 @@ use crate::problem::Problem;
 use crate::source::{Counters, Report, hsperf};
 use birth::Birth;
 use echoes::Echoes;
-use follower::{Follower, Numbered, Watch, end_of};
+use follower::{Follower, Numbered, Watch};
 use probe::Probes;
 
 const LOGS_MAX: usize = 4;
@@ -72,14 +72,10 @@ pub struct Logs {
 
 impl Logs {
     /// A `newborn` JVM started after the daemon, so its pauses count from its very first.
-    pub fn new(pid: u32, newborn: bool) -> Self {
-        Self::watching(pid, Watch { birth: Birth::of(pid), is_newborn: newborn })
-    }
-
-    fn watching(pid: u32, watch: Watch) -> Self {
+    pub fn new(pid: u32, age: Duration, newborn: bool) -> Self {
         Self {
             pid,
-            watch,
+            watch: Watch { birth: Birth::aged(age), is_newborn: newborn },
             followers: Vec::new(),
             serials: 0,
             probes: Probes::default(),
@@ -167,7 +163,7 @@ impl Logs {
 
     fn meet(&mut self, perfdata: Option<&hsperf::Facts>, report: &mut Report) {
         if self.perfdata.as_ref().is_none_or(|known| known.is_some() != perfdata.is_some()) {
-            report.backlog.insert(0, Event::Tuning(expect::tuning(self.pid, perfdata)));
+            report.backlog.insert(0, Event::Tuning(expect::tuning(perfdata)));
             self.probes.expects_log = perfdata.is_some_and(|it| it.options.contains("-Xloggc:"));
             let (command, options) = Default::default();
             self.perfdata =
@@ -335,7 +331,7 @@ fn in_order(batches: Vec<Vec<Event>>) -> impl Iterator<Item = Event> {
     for batch in batches {
         let mut time = None;
         timed.extend(batch.into_iter().map(|event| {
-            time = end_of(&event).max(time);
+            time = event.end().max(time);
             (time, event)
         }));
     }

@@ -91,7 +91,7 @@ struct Watcher {
 
 impl Watcher {
     fn new(is_newborn: bool) -> Self {
-        let logs = Logs::watching(4242, Watch { birth: Birth::aged(AGE), is_newborn });
+        let logs = Logs::new(4242, AGE, is_newborn);
         Self { logs, perfdata: None, report: Report::default() }
     }
 

@@ -7,9 +7,8 @@ use super::scan::{Change, Scanner};
 use super::{Collector, EPOCH_TIMES_FROM, Entry, Facts, Tally, names};
 use crate::event::step::{self, concurrent};
 use crate::event::{ConcurrentPhase, Event, Incident, Kind, Name, Pause, Sizes, Tuning, View};
+use crate::source::hotspot::CMS_PROMOTION_WEIGHT;
 
-/// HotSpot's `CMSExpAvgFactor`.
-const CMS_PROMOTION_WEIGHT: u32 = 50;
 /// Stamps are rounded, and threads take them before they take turns to write.
 const DISORDER_MAX: Duration = Duration::from_millis(50);
 

@@ -4,6 +4,7 @@ use super::Collector::{self, Cms, G1, Parallel, Serial, Shenandoah, Z};
 use super::scan::look_up;
 use crate::event::Kind::{self, Cycle, Full, Young};
 use crate::event::step::{self, concurrent};
+use crate::source::hotspot::request_label;
 
 pub const DEGENERATED: &str = "degenerated";
 pub const FINAL_UPDATE_REFS: &str = "final_update_refs";
@@ -146,16 +147,10 @@ const CAUSES: &[(&str, Cause)] = &[
     ("Allocation Stall", only(Z, "allocation_stall")),
     ("Proactive", only(Z, "proactive")),
     ("High Usage", only(Z, "high_usage")),
-    ("System.gc()", request("system_gc")),
-    ("System", request("system_gc")),
-    ("Diagnostic Command", request("diagnostic_command")),
-    ("Heap Inspection Initiated GC", request("heap_inspection")),
-    ("Heap Dump Initiated GC", request("heap_dump")),
-    ("JvmtiEnv ForceGarbageCollection", request("jvmti")),
 ];
 
 pub fn cause(qualifier: &[u8]) -> Option<Cause> {
-    look_up(CAUSES, qualifier)
+    look_up(CAUSES, qualifier).or_else(|| request_label(qualifier).map(request))
 }
 
 /// A cycle of a generational ZGC or Shenandoah that collects only the young generation.
