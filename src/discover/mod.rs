@@ -20,7 +20,7 @@ mod reasons;
 pub use census::{Census, Claim, Suspect};
 pub use descriptors::Descriptors;
 pub use files::open_regular;
-pub use naming::{Naming, Rules, printable};
+pub use naming::{Naming, Rules, is_unprintable, printable};
 pub use perfdata::{Finding, Perfdata, examine};
 pub use process::Process;
 pub use processors::processors;

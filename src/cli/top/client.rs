@@ -15,6 +15,7 @@ use ureq::http::{StatusCode, Uri, header};
 use ureq::tls::{Certificate, ClientCert, PemItem, PrivateKey, RootCerts, TlsConfig, parse_pem};
 
 use crate::config::read_text;
+use crate::discover::is_unprintable;
 use crate::http::api::{Detail, Listing};
 use crate::http::cryptography;
 
@@ -204,9 +205,7 @@ fn defuse(value: Value) -> Value {
 fn printable(text: &str) -> String {
     let mut printable = String::with_capacity(text.len());
     for code in text.chars() {
-        let reorders = matches!(code, '\u{61c}' | '\u{200e}' | '\u{200f}')
-            || matches!(code, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-        match code.is_control() || reorders {
+        match is_unprintable(code) {
             true => printable.extend(code.escape_unicode()),
             false => printable.push(code),
         }

@@ -1,7 +1,7 @@
 //! Gives a runtime an `application` that survives restarts and new versions.
 //!
-//! This is the only place where text from a command line or an environment is kept. What is kept
-//! is one name, printable and of bounded length.
+//! Of a command line and an environment, all that leaves here is one name, printable and of
+//! bounded length.
 
 mod launch;
 mod program;
@@ -116,9 +116,15 @@ fn own_name<'a>(launch: &'a Launch, unit: Option<&'a str>) -> &'a str {
 
 /// A user's text, cut to `max_len` bytes, with nothing left in it that a terminal would act on.
 pub fn printable(text: &str, max_len: usize) -> Name {
-    let reorders = |it| matches!(it, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    let harmless = |it: char| if it.is_control() || reorders(it) { '?' } else { it };
+    let harmless = |it| if is_unprintable(it) { '?' } else { it };
     text[..text.floor_char_boundary(max_len)].chars().map(harmless).collect()
+}
+
+/// Control codes, and the marks that break or reorder a line.
+pub fn is_unprintable(code: char) -> bool {
+    code.is_control()
+        || matches!(code, '\u{61c}' | '\u{200e}' | '\u{200f}')
+        || matches!(code, '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
 
 #[cfg(test)]
