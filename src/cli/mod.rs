@@ -137,7 +137,10 @@ fn run(Cli { command, mut flags }: Cli) -> anyhow::Result<ExitCode> {
         Some(Command::Health) => return health::run(&config),
         Some(Command::Man) => clap_mangen::Man::new(Cli::command()).render(&mut io::stdout())?,
         Some(Command::Completions { shell }) => {
-            clap_complete::generate(shell, &mut Cli::command(), "tenured", &mut io::stdout());
+            // It would panic on a closed pipe.
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "tenured", &mut script);
+            io::stdout().write_all(&script)?;
         }
     }
     Ok(ExitCode::SUCCESS)

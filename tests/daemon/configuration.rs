@@ -119,3 +119,12 @@ fn a_mistake_names_the_file_the_key_and_what_was_expected() {
     }
     assert!(refusal(&["check-config"], &dir.path().join("absent")).contains("No such file"));
 }
+
+#[test]
+fn output_to_a_closed_pipe_is_no_failure() {
+    for command in [&["completions", "bash"][..], &["man"], &["check-config"]] {
+        let (_, closed) = std::io::pipe().unwrap();
+        let mut tenured = Command::new(env!("CARGO_BIN_EXE_tenured"));
+        assert!(tenured.args(command).stdout(closed).status().unwrap().success(), "{command:?}");
+    }
+}
