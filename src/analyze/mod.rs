@@ -28,7 +28,7 @@ pub use summary::Summary;
 /// Reads the parts of a log, in whatever order they are given. `-` is standard input.
 pub fn analyze(paths: &[PathBuf], settings: &Settings) -> anyhow::Result<Summary> {
     let mut parser = Parser::default();
-    let mut replay = Replay::new(Arc::new(settings.clone().whole_run()));
+    let mut replay = Replay::new(Arc::new(Settings { phase_detail: true, ..settings.clone() }));
     input::read(paths, |bytes| {
         parser.feed(bytes);
         parser.drain().for_each(|entry| replay.take(entry));

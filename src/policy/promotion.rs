@@ -9,7 +9,6 @@ use crate::stats::PaddedAverage;
 pub struct Promotion {
     pub promoted: PaddedAverage,
     pub survived: PaddedAverage,
-    pub latest: Option<u64>,
     /// `None` until the source has said, or shown, that it reports promotion.
     pub totals: Option<PromotionTotals>,
     /// Promotion is inferred from old occupancy, and can be off.
@@ -30,7 +29,6 @@ impl Promotion {
         Self {
             promoted: PaddedAverage::new(weight, settings.promotion_padding),
             survived: PaddedAverage::new(settings.size_weight, settings.survivor_padding),
-            latest: None,
             totals: None,
             estimated: false,
         }
@@ -59,7 +57,6 @@ impl Promotion {
             }
             Promoted::Bytes(bytes) => {
                 self.promoted.add_no_zero_deviation(bytes as f64);
-                self.latest = Some(bytes);
                 let totals = self.totals.get_or_insert_default();
                 totals.bytes = totals.bytes.saturating_add(bytes * origin.count());
                 totals.samples += origin.count();

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::ensure;
-use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde::{Deserialize, Serialize};
 
 const DEFAULT_BUCKETS: [f64; 26] = [
     0.0001, 0.00025, 0.0005, 0.001, 0.0015, 0.002, 0.003, 0.005, 0.007, 0.01, 0.015, 0.02, 0.03,
@@ -27,7 +27,6 @@ pub struct Settings {
     pub promotion_padding: f64,
     pub survivor_padding: f64,
     /// Upper bounds of the pause histogram, in seconds.
-    #[serde(serialize_with = "write_shared", deserialize_with = "read_shared")]
     pub pause_buckets: Arc<[f64]>,
     /// How far back percentiles look.
     #[serde(with = "humantime_serde")]
@@ -58,11 +57,6 @@ impl Default for Settings {
 }
 
 impl Settings {
-    /// For a log that is replayed: percentiles cover all of it, and no detail is left out.
-    pub fn whole_run(self) -> Self {
-        Self { window: Duration::MAX, phase_detail: true, ..self }
-    }
-
     /// An error names the key and what was expected.
     pub fn check(&self) -> anyhow::Result<()> {
         for (key, weight) in [
@@ -100,12 +94,4 @@ impl Settings {
         );
         Ok(())
     }
-}
-
-fn write_shared<S: Serializer>(bounds: &[f64], serializer: S) -> Result<S::Ok, S::Error> {
-    bounds.serialize(serializer)
-}
-
-fn read_shared<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Arc<[f64]>, D::Error> {
-    Vec::deserialize(deserializer).map(Arc::from)
 }

@@ -37,11 +37,6 @@ impl Distribution {
             }
         }
     }
-
-    /// `None` while it is empty.
-    pub fn percentiles(&self) -> Option<Percentiles> {
-        Percentiles::of([self])
-    }
 }
 
 /// One or more [`Distribution`]s, merged for reading.

@@ -176,7 +176,7 @@ proptest! {
         let mut distribution = Distribution::default();
         micros.iter().for_each(|&it| distribution.add(Duration::from_micros(it), 1));
         micros.sort_unstable();
-        let percentiles = distribution.percentiles().unwrap();
+        let percentiles = Percentiles::of([&distribution]).unwrap();
         for percent in [25, 50, 75, 100] {
             let exact = micros[(micros.len() * percent).div_ceil(100) - 1] as f64 / 1e6;
             let tolerance = if percent == 100 { 1e-12 } else { 0.01 };

@@ -27,7 +27,7 @@ mod watch;
 use crate::problem::{Reason, Severity};
 pub use dump::{Row, dump, is_segment, segments_of};
 pub use finder::AreaFinder;
-pub use reader::{Reader, replay};
+pub use reader::Reader;
 pub use readings::METRICS;
 
 pub static REASONS: &[&Reason] =

@@ -42,15 +42,6 @@ impl Medium for [u8] {
     }
 }
 
-/// Everything in a copy of a segment, as the daemon would report it had it watched all along.
-pub fn replay(segment: &[u8]) -> Result<Report, Fault> {
-    let (mut reader, mut report) =
-        (Reader::open(segment, segment.len() as u64)?, Report::default());
-    reader.watch_from_start();
-    while reader.read(segment, &mut report)?.is_behind {}
-    Ok(report)
-}
-
 pub struct Reader {
     pub header: Header,
     /// As first read. A segment whose header has changed has been overwritten.

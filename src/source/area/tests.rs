@@ -11,14 +11,23 @@ use tenured_publish::format::{Checksum, WORD, header};
 use tenured_publish::{self as publish, Builder, Publisher, Timestamp, Unit};
 
 use super::decode::{self, Fault, Header, Record, Table};
+use super::dump;
 use super::entry::reader_of;
 use super::reader::Reader;
-use super::{dump, replay};
 use crate::event::{
     Basis, ConcurrentPhase, Event, Expectation, Incident, Kind, Pause, Phase, Promoted,
     RememberedSet, Sizes, Spread, Tuning, View, WorkItem,
 };
 use crate::source::{Lifetime, Report};
+
+/// Everything in a copy of a segment, as the daemon would report it had it watched all along.
+fn replay(segment: &[u8]) -> Result<Report, Fault> {
+    let (mut reader, mut report) =
+        (Reader::open(segment, segment.len() as u64)?, Report::default());
+    reader.watch_from_start();
+    while reader.read(segment, &mut report)?.is_behind {}
+    Ok(report)
+}
 
 const fn ms(millis: u64) -> Duration {
     Duration::from_millis(millis)
