@@ -39,7 +39,7 @@ pub static FAMILIES: &[Family] = &[
     },
     family! {
         Counter, Concurrent, "gc_concurrent_phase_seconds_total", ["phase"],
-        "Wall time of concurrent phases. The phase `cycle` spans the others, so leave it out of a sum.",
+        "Wall time of concurrent phases. `cycle`, `young_cycle` and `undo` span others, so leave them out of a sum.",
         |runtime, series| by_concurrent_phase(runtime, series, |it| it.seconds)
     },
 ];
