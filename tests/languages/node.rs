@@ -82,7 +82,8 @@ fn promotion_and_pause_time_are_those_of_trace_gc_nvp() {
     on_each_version(|node| {
         let daemon = daemon!().start();
         let mut command = node(&daemon.area);
-        command.args(YOUNG_SIZE).args(["--trace-gc-nvp", "-r", "tenured", "allocate.js", "20"]);
+        // Long enough that the few scavenges which meet a sweeper, and are skipped, cannot matter.
+        command.args(YOUNG_SIZE).args(["--trace-gc-nvp", "-r", "tenured", "allocate.js", "80"]);
         let finished = succeed(&mut command);
         let (trace, scrape) = (finished.stdout, after_exit(&daemon, finished.pid));
 

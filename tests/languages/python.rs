@@ -78,6 +78,8 @@ fn a_pause_lasts_as_long_as_the_program_was_stopped() {
     let scrape = daemon.wait_for(program.pid(), "it is counted", |it| pauses(it, "full") == 1.0);
     let published = scrape.value("gc_pause_seconds_sum").unwrap();
     assert!((0.05..=stopped).contains(&published), "{published} s of {stopped} s");
+    let average = scrape.with("kind", "full").value("gc_pause_avg_seconds");
+    assert_eq!(average, None, "a collection that was asked for tells nothing about load");
 }
 
 #[test]

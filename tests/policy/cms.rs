@@ -46,6 +46,11 @@ fn agrees_with_the_oracle(jdk: &Jdk) {
     });
 
     let log = jvm.read("gc.log");
+    // JDK 8 writes a stamp and its message apart, and the oracle cannot read another's in between.
+    let stamped = Regex::new(r"\d\.\d{3}: \[CMS-concurrent-").unwrap();
+    if stamped.find_iter(&log).count() < log.matches("[CMS-concurrent-").count() {
+        return agrees_with_the_oracle(jdk);
+    }
     let processors = rustix::thread::sched_getaffinity(None).unwrap().count().into();
     let expected = oracle::expected(&read(&log), &Setup { processors, marking_threads: 1.0 });
     assert!(expected.len() >= 29, "rows are missing from {expected:#?}");

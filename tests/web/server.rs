@@ -69,7 +69,9 @@ fn under_a_memory_cap_200_scrapers_are_served_past_stalled_clients_and_collectio
     // Mute, stopped in mid-request, and never reading: more of them than there are places.
     let stalls = ["", "GET /metrics HTTP/1.1\r\nHo", SCRAPE, SCRAPE].iter().cycle();
     let _stalled: Vec<_> = stalls.take(300).map(|request| send(&daemon, request)).collect();
-    assert!(refusals(&daemon, "overloaded") >= 300.0 - 256.0);
+    wait_until("the surplus is turned away", || {
+        (refusals(&daemon, "overloaded") >= 300.0 - 256.0).then_some(())
+    });
 
     let scrapers: Vec<_> =
         (0..200).map(|at| send(&daemon, [SCRAPE, GZIP_SCRAPE][at % 2])).collect();

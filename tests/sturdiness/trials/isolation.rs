@@ -17,6 +17,8 @@ pub fn isolated(arguments: &[&str], trial: impl FnOnce()) {
     if env::var_os(INSIDE).is_some() {
         // A starting JVM deletes the perfdata of every pid that it cannot see.
         mount_tmpfs(Path::new("/tmp/hsperfdata_root"), "mode=755");
+        // A killed libfaketime leaves files there, named after its pid.
+        mount_tmpfs(Path::new("/dev/shm"), "mode=1777");
         // A runtime whose mapping is truncated dies of SIGBUS.
         setrlimit(Resource::Core, Rlimit { current: Some(0), maximum: Some(0) }).unwrap();
         trial();
