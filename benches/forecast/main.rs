@@ -38,8 +38,6 @@ fn main() {
 fn errors(runs: &[Run]) -> Table {
     let mut table =
         new_table(["Runs", "Forecast", "At 1/2", "At 3/4", "At 9/10", "All", "Missing"]);
-    let heap = |model: &Model, now| model.heap_exhaustion(now);
-    let either = |model: &Model, now| model.heap_exhaustion(now).or(model.old_exhaustion(now));
     for shapes in [
         &["steady-leak"][..],
         &["sawtooth-leak"],
@@ -48,18 +46,14 @@ fn errors(runs: &[Run]) -> Table {
         &["step-leak"],
     ] {
         let runs: Vec<_> = runs.iter().filter(|run| shapes.contains(&run.shape.as_str())).collect();
-        let mut rows = vec![("heap exhaustion".to_owned(), Errors::of_model(&runs, heap))];
-        if shapes == ["steady-leak"] {
-            rows.push(("that, or else old full".to_owned(), Errors::of_model(&runs, either)));
-        }
         let lines = WINDOWS.map(|window| {
             (
                 format!("line over {window} s"),
                 Errors::of(&runs, |run, now| Line::new(run).forecast(window, now)),
             )
         });
-        rows.extend(lines.into_iter().min_by(|a, b| a.1.overall().total_cmp(&b.1.overall())));
-        for (name, errors) in rows {
+        let line = lines.into_iter().min_by(|a, b| a.1.overall().total_cmp(&b.1.overall()));
+        for (name, errors) in [("tenured".to_owned(), Errors::of_model(&runs)), line.unwrap()] {
             let medians = errors.0.iter().map(|it| median(it.iter())).chain([errors.overall()]);
             let missing = errors.0.iter().flatten().filter(|it| it.is_none()).count();
             let missing = format!("{missing} of {}", CHECKPOINTS.len() * runs.len());
@@ -85,9 +79,10 @@ impl Errors {
         }))
     }
 
-    fn of_model(runs: &[&Run], forecast: fn(&Model, Duration) -> Option<Estimate>) -> Self {
+    fn of_model(runs: &[&Run]) -> Self {
         Self::of(runs, |run, now| {
-            Some(forecast(&run.replay(now, |_, _, _| {}), Duration::from_secs_f64(now))?.expected)
+            let model = run.replay(now, |_, _, _| {});
+            Some(model.heap_exhaustion(Duration::from_secs_f64(now))?.expected)
         })
     }
 

@@ -1,12 +1,14 @@
 #!/usr/bin/env bash
-# Records one set of runs for the forecast benchmark: record.sh DIRECTORY FIRST_SEED
+# Records runs for the forecast benchmark: record.sh DIRECTORY FIRST_SEED ROUNDS
 #
-# Each shape of Load.java runs once on each collector, all at the same time. That takes about ten
-# minutes and 6 GB. A run is its GC log, named SHAPE.COLLECTOR.HEAP.YOUNG.ENDING.SEED.log.gz.
+# In a round, each shape of Load.java runs once on each collector. Runs overlap, but start some
+# seconds apart, so that few are in their last, busy minute together. That takes 6 GB, and 8 minutes
+# plus 6 a round. A run is its GC log, named SHAPE.COLLECTOR.HEAP.YOUNG.ENDING.SEED.log.gz.
 set -euo pipefail
 
 directory=$1
 seed=$2
+rounds=$3
 jdks=${TENURED_TOOLS_DIR:-$HOME/.cache/tenured}
 shapes=(steady sawtooth bursts step warmup steady-leak sawtooth-leak bursts-leak step-leak)
 collectors=(Serial-21 Parallel-21 ConcMarkSweep-11 G1-21 Z-25)
@@ -34,11 +36,13 @@ record() {
     gzip -9n >"$directory/$shape.$collector.$heap.$young.$ending.$seed.log.gz"
 }
 
-for shape in "${shapes[@]}"; do
+for ((round = 0; round < rounds; round++)); do
   for collector in "${collectors[@]}"; do
-    record "$shape" "$collector" "$seed" &
-    seed=$((seed + 1))
-    sleep 1
+    for shape in "${shapes[@]}"; do
+      record "$shape" "$collector" "$seed" &
+      seed=$((seed + 1))
+      sleep 8
+    done
   done
 done
 wait

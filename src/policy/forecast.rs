@@ -16,7 +16,8 @@ const RATE_SAMPLES_MIN: u32 = 5;
 const STALE_AFTER_INTERVALS: f64 = 20.0;
 /// Collectors give up before the last byte is used.
 const USABLE_SHARE: f64 = 0.98;
-const CAUTIOUS_USABLE_SHARE: f64 = 0.92;
+/// The two survivor spaces together, for each byte that survives.
+const SURVIVOR_ROOM: f64 = 3.0;
 
 /// Both in seconds.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -120,12 +121,17 @@ pub(super) struct LiveGrowth {
 impl LiveGrowth {
     pub fn add_pause(&mut self, pause: &Pause, end: Duration, heap: &Sizes) -> Option<LiveData> {
         let measured = self.meter.add_pause(pause, end, heap);
-        self.add(measured);
-        measured
+        if let Some(bytes) = self.meter.bound(pause, heap) {
+            self.trend.add(end.as_secs_f64(), bytes as f64);
+        }
+        measured.inspect(|&live| self.confirm(live))
     }
 
     pub fn add_concurrent(&mut self, phase: &ConcurrentPhase) {
-        self.add(self.meter.add_concurrent(phase));
+        if let Some(live) = self.meter.add_concurrent(phase) {
+            self.trend.add(live.at.as_secs_f64(), live.bytes as f64);
+            self.confirm(live);
+        }
     }
 
     pub fn interrupt(&mut self) {
@@ -136,17 +142,13 @@ impl LiveGrowth {
         let max = heap.heap_max? as f64;
         let old_max = heap.old_max.map_or(max, |bytes| max.min(bytes as f64));
         // Live data that overflows a fixed old generation can have eden, but not the two survivors.
-        let limit = f64::min(USABLE_SHARE * max, old_max.max(max - 2.0 * survived));
+        let limit = f64::min(USABLE_SHARE * max, old_max.max(max - SURVIVOR_ROOM * survived));
         let rise = self.trend.rise_towards(limit, now.as_secs_f64())?;
-        // Once the old generation alone is full, every collection is a full one.
-        let cautious = rise.earliest_time_to(old_max.min(CAUTIOUS_USABLE_SHARE * max));
-        Some(Estimate { expected: rise.time_to(limit), cautious })
+        Some(Estimate { expected: rise.time_to(limit), cautious: rise.earliest_time_to(limit) })
     }
 
-    fn add(&mut self, measured: Option<LiveData>) {
-        if let Some(live) = measured {
-            self.latest = measured;
-            self.trend.add(live.at.as_secs_f64(), live.bytes as f64);
-        }
+    fn confirm(&mut self, live: LiveData) {
+        self.latest = Some(live);
+        self.trend.confirm(live.at.as_secs_f64(), live.bytes as f64);
     }
 }

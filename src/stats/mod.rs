@@ -7,6 +7,7 @@ mod buckets;
 mod ceiling;
 mod distribution;
 mod fit;
+mod floor;
 mod sequence;
 mod trend;
 mod window;

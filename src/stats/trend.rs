@@ -1,183 +1,182 @@
-//! Finds a steady rise in a level that is measured now and then, such as live data.
+//! Finds a steady rise in a level that is mostly seen from above, such as live data.
 //!
-//! A healthy level rises too: in a step, in bursts, every morning, or ever more slowly as a cache
-//! fills. So each recent stretch is put to the tests in [`Stretch::rise`], and the shortest that
-//! passes is taken, since it knows most about the present load. Only [`LONG_ENOUGH`] depends on
-//! the time scale.
+//! Garbage and bursts only ever add to a reading, so the level follows the line that the readings
+//! rest on. A healthy level rises too: in a step, every morning, or ever more slowly as a cache
+//! fills. So each recent stretch is put to the tests in [`Stretch::rise`], and the median of those
+//! that pass is taken.
 
-use super::LinearFit;
+use super::floor::{Floor, Line, Point};
 
-const POINTS_MAX: usize = 32;
-/// A stretch must cover this share of the history, or else this many seconds.
-const HISTORY_SHARE_MIN: f64 = 1.0 / 3.0;
-const LONG_ENOUGH: f64 = 900.0;
-/// The line goes through the lowest point in each of this many equal spans, since bursts and
-/// floating garbage only ever add to a measurement.
-const CELLS: usize = 12;
-const FLOORS_MIN: usize = 5;
-/// The slope must be this many times its standard error.
-const SIGNIFICANCE: f64 = 4.0;
+/// A stretch must cover this share of the history, but the seconds that this asks for are bounded.
+const HISTORY_SHARE_MIN: f64 = 0.2;
+const SPAN_MIN_BOUNDS: (f64, f64) = (20.0, 900.0);
+/// Every program fills its heap as it starts, so this share of the history is in no stretch.
+const START_SHARE: f64 = 0.04;
 /// A rise is extended by at most this many times its own height.
 const REACH: f64 = 1.75;
-/// From each quarter of a stretch to the next, the floor must keep this share of the slope.
-const PACE_MIN: f64 = 0.2;
-/// No one cell may bring more than this share of the rise.
-const JUMP_MAX: f64 = 0.5;
+/// A reading touches the line if it is within this share of the rise.
+const TOUCH: f64 = 0.2;
+/// From one touch to the next may be this share of the stretch's time, and this of its rise.
+const GAP_MAX: f64 = 0.5;
+const JUMP_MAX: f64 = 0.55;
 /// The second half must rise at this share of the first half's slope.
 const BEND_MIN: f64 = 0.7;
-/// This share of a rise must lie above where the level has been before, as a daily swing does not.
+/// This share of a rise must lie above where the floor has been before, as a daily swing does not.
 const NEW_GROUND_MIN: f64 = 0.3;
 /// This close to the limit a rise may flatten, because the collector is throttling the program.
 const NEARLY_FULL: f64 = 0.88;
-/// The limit is first met by a peak, though seldom by the highest.
-const USUAL_PEAK_SHARE: f64 = 0.2;
+/// In spans of the stretch: how long a rise is believed without a measurement, and with no reading.
+const UNMEASURED_MAX: f64 = 1.5;
+const UNREAD_MAX: f64 = 0.5;
 
-#[derive(Clone, Copy, Debug)]
-struct Point {
-    time: f64,
-    level: f64,
-}
+/// The highest measurement is kept from each of this many equal parts of a stretch.
+const PEAKS: usize = 10;
+/// Of those, one that this many exceed is taken to be garbage that was left, and no burst.
+const PEAKS_ABOVE_USUAL: usize = 7;
+/// How many peaks' chances of coming back make it as likely as not that one has: ln 2.
+const EVEN_ODDS: f64 = std::f64::consts::LN_2;
+const CAUTIOUS_SLOPE: f64 = 1.4;
 
 #[derive(Clone, Debug, Default)]
 pub struct Trend {
-    /// Oldest first, at rising times. The older they are, the more they have been thinned.
-    points: Vec<Point>,
+    floor: Floor,
+    /// When the level was last measured. Later readings can refute a rise, but not show one.
+    measured: Option<f64>,
 }
 
-/// A line that the level's floor has been following.
+/// A line that the level has been following.
 #[derive(Clone, Copy, Debug)]
 pub struct Rise {
     /// At the time that was asked about.
     level: f64,
     slope: f64,
-    slope_error: f64,
-    /// The furthest that the level has been above the line.
-    peak: f64,
+    span: f64,
+    /// How far bursts went above the line, highest first.
+    peaks: [f64; PEAKS],
 }
 
 impl Rise {
+    /// The limit is first met by a burst. Each is taken to come back at random, once a span, and
+    /// to be fatal from when the line has come within its height of the limit.
     pub fn time_to(&self, limit: f64) -> f64 {
-        ((limit - self.level - USUAL_PEAK_SHARE * self.peak) / self.slope).max(0.0)
+        let fatal_from = |peak: f64| ((limit - self.level - peak) / self.slope).max(0.0);
+        let mut sum = EVEN_ODDS * self.span;
+        let with_the_highest = (1..).zip(self.peaks).map(|(count, peak)| {
+            sum += fatal_from(peak);
+            sum / f64::from(count)
+        });
+        with_the_highest.fold(fatal_from(0.0), f64::min)
     }
 
-    /// For the highest peak so far, on a line at the steep end of what the points allow.
+    /// For the highest burst so far, on a steeper line.
     pub fn earliest_time_to(&self, limit: f64) -> f64 {
-        ((limit - self.level - self.peak) / (self.slope + 2.0 * self.slope_error)).max(0.0)
+        ((limit - self.level - self.peaks[0]) / (CAUTIOUS_SLOPE * self.slope)).max(0.0)
     }
 }
 
 impl Trend {
-    pub fn add(&mut self, time: f64, level: f64) {
-        // Points from the future mean that the clock has started again.
-        self.points.truncate(self.points.partition_point(|point| point.time < time));
-        if self.points.len() == POINTS_MAX {
-            self.thin(time);
-        }
-        self.points.push(Point { time, level });
+    /// Takes a reading that the level does not exceed.
+    pub fn add(&mut self, time: f64, reading: f64) {
+        // A time in the future means that the clock has started again.
+        self.measured.take_if(|measured| *measured > time);
+        self.floor.add(time, reading);
+    }
+
+    /// Says that a reading, which has been added, was of the level itself.
+    pub fn confirm(&mut self, time: f64, level: f64) {
+        self.measured = Some(time);
+        self.floor.note_peak(time, level);
     }
 
     pub fn rise_towards(&self, limit: f64, now: f64) -> Option<Rise> {
-        let span_min = LONG_ENOUGH.min(HISTORY_SHARE_MIN * Stretch::new(&self.points, 0)?.span);
-        let stretches =
-            (0..self.points.len()).rev().filter_map(|first| Stretch::new(&self.points, first));
-        stretches.filter(|it| it.span >= span_min).find_map(|it| it.rise(limit, now))
-    }
-
-    /// Drops the point whose neighbours are closest together for their age.
-    fn thin(&mut self, now: f64) {
-        let gaps =
-            self.points.windows(3).map(|it| (it[2].time - it[0].time) / (now - it[0].time).sqrt());
-        if let Some((before, _)) = gaps.enumerate().min_by(|a, b| a.1.total_cmp(&b.1)) {
-            self.points.remove(before + 1);
-        }
+        let (end, all) = (self.measured?, self.floor.points());
+        let (known, later) = all.split_at(all.partition_point(|it| it.time <= end));
+        let history = end - known.first()?.time;
+        let span_min = (HISTORY_SHARE_MIN * history).clamp(SPAN_MIN_BOUNDS.0, SPAN_MIN_BOUNDS.1);
+        let spans = span_min..=(1.0 - START_SHARE) * history;
+        let stretches = (0..known.len()).map(|first| {
+            let (earlier, points) = known.split_at(first);
+            Stretch { earlier, points, later, start: points[0].time, span: end - points[0].time }
+        });
+        let stretches = stretches.filter(|it| spans.contains(&it.span));
+        let mut rises = Vec::from_iter(stretches.filter_map(|it| it.rise(limit, now)));
+        rises.sort_by(|a, b| a.time_to(limit).total_cmp(&b.time_to(limit)));
+        rises.get(rises.len() / 2).copied()
     }
 }
 
-/// The latest points.
+/// The readings from some time on, up to the latest measurement.
 struct Stretch<'a> {
     earlier: &'a [Point],
     points: &'a [Point],
+    later: &'a [Point],
     start: f64,
     span: f64,
 }
 
-impl<'a> Stretch<'a> {
-    fn new(history: &'a [Point], first: usize) -> Option<Self> {
-        let (earlier, points) = history.split_at(first);
-        let (start, end) = (points.first()?.time, points.last()?.time);
-        (points.len() >= FLOORS_MIN).then_some(Self { earlier, points, start, span: end - start })
-    }
-
+impl Stretch<'_> {
     fn rise(&self, limit: f64, now: f64) -> Option<Rise> {
-        let rough_slope = fit(self.points).slope().filter(|&slope| slope > 0.0)?;
-        let floors: Vec<_> = self.floors::<CELLS>(rough_slope).into_iter().flatten().collect();
-        let line = fit(&floors);
-        let (slope, slope_error) = (line.slope()?, line.slope_error()?);
-        let end = self.start + self.span;
-
-        let is_clear = floors.len() >= FLOORS_MIN && slope > SIGNIFICANCE * slope_error;
-        let is_within_reach = limit - line.at(end)? <= REACH * slope * self.span;
-        let is_recent = now - end <= self.span;
-        if !(is_clear && is_within_reach && is_recent) {
+        let line = Line::under(self.points).filter(|line| line.slope > 0.0)?;
+        let (top, height) = (line.at(self.start + self.span), line.slope * self.span);
+        let is_within_reach = limit - top <= REACH * height;
+        if !(is_within_reach && self.still_holds(line, now) && self.rests_on(line)) {
             return None;
         }
-        let floor = floors.last()?.level;
-        let is_healthy = || {
-            !self.keeps_pace(slope)
-                || is_slackening(&floors)
-                || floor < self.earlier_high() + NEW_GROUND_MIN * slope * self.span
-        };
-        if has_jump(&floors) || floor < NEARLY_FULL * limit && is_healthy() {
+        let is_old_ground = top < self.earlier_high() + NEW_GROUND_MIN * height;
+        if top < NEARLY_FULL * limit && (is_old_ground || self.is_slackening()) {
             return None;
         }
-        let above = self.points.iter().filter_map(|it| Some(it.level - line.at(it.time)?));
-        Some(Rise { level: line.at(now)?, slope, slope_error, peak: above.fold(0.0, f64::max) })
+        let (level, peaks) = (line.at(now), self.peaks(line));
+        Some(Rise { level, slope: line.slope, span: self.span, peaks })
     }
 
-    /// In each of `N` equal spans, the point that lies lowest against a line of this slope.
-    fn floors<const N: usize>(&self, slope: f64) -> [Option<Point>; N] {
-        let mut floors = [None; N];
-        for &point in self.points {
-            let cell = ((point.time - self.start) / self.span * N as f64) as usize;
-            let floor = &mut floors[cell.min(N - 1)];
-            if floor.is_none_or(|lowest| self.offset(point, slope) < self.offset(lowest, slope)) {
-                *floor = Some(point);
-            }
+    fn tolerance(&self, line: Line) -> f64 {
+        TOUCH * line.slope * self.span
+    }
+
+    fn still_holds(&self, line: Line, now: f64) -> bool {
+        let measured = self.start + self.span;
+        let read = self.later.last().map_or(measured, |it| it.time);
+        now - measured <= UNMEASURED_MAX * self.span
+            && now - read <= UNREAD_MAX * self.span
+            && self.later.iter().all(|it| line.clearance(it) >= -self.tolerance(line))
+    }
+
+    /// Whether readings touch the line all along it. Those of a step touch only its two corners.
+    fn rests_on(&self, line: Line) -> bool {
+        let touches = self.points.iter().filter(|it| line.clearance(it) <= self.tolerance(line));
+        let (mut time, mut level) = (self.start + self.span, None::<f64>);
+        let (mut gap, mut jump, mut rise) = (0.0_f64, 0.0_f64, 0.0);
+        for touch in touches.rev() {
+            let above = level.unwrap_or(touch.level);
+            let fall = (above - touch.level).max(0.0);
+            (gap, jump, rise) = (gap.max(time - touch.time), jump.max(fall), rise + fall);
+            (time, level) = (touch.time, Some(above - fall));
         }
-        floors
+        gap.max(time - self.start) <= GAP_MAX * self.span && jump < JUMP_MAX * rise
     }
 
-    /// A ramp from one plateau to another does not.
-    fn keeps_pace(&self, slope: f64) -> bool {
-        let lag_max = (1.0 - PACE_MIN) * slope * self.span / 4.0;
-        let offsets = self.floors::<4>(slope).map(|floor| floor.map(|it| self.offset(it, slope)));
-        offsets.windows(2).all(|it| it[0].zip(it[1]).is_some_and(|(from, to)| from - to <= lag_max))
+    fn is_slackening(&self) -> bool {
+        let middle = self.points.partition_point(|it| it.time < self.start + self.span / 2.0);
+        let (early, late) = self.points.split_at(middle);
+        let halves = Line::under(early).zip(Line::under(late));
+        halves.is_none_or(|(early, late)| late.slope < BEND_MIN * early.slope)
     }
 
-    /// The second highest of the earlier levels, so that one spike cannot hide a leak for good.
+    /// The highest that two measurements in a row were, so that one spike cannot hide a leak.
     fn earlier_high(&self) -> f64 {
-        let highest_two = |(first, second): (f64, f64), point: &Point| {
-            (first.max(point.level), second.max(first.min(point.level)))
-        };
-        self.earlier.iter().fold((0.0, 0.0), highest_two).1
+        let levels = self.earlier.iter().filter(|it| it.peak.is_some()).map(|it| it.level);
+        levels.clone().zip(levels.skip(1)).map(|(a, b)| a.min(b)).fold(0.0, f64::max)
     }
 
-    fn offset(&self, point: Point, slope: f64) -> f64 {
-        point.level - slope * (point.time - self.start)
+    fn peaks(&self, line: Line) -> [f64; PEAKS] {
+        let mut peaks = [0.0_f64; PEAKS];
+        for point in self.points {
+            let part = ((point.time - self.start) / self.span * PEAKS as f64) as usize;
+            let peak = &mut peaks[part.min(PEAKS - 1)];
+            *peak = point.peak.map_or(*peak, |level| peak.max(level - line.at(point.time)));
+        }
+        peaks.sort_by(|a, b| b.total_cmp(a));
+        peaks.map(|peak| (peak - peaks[PEAKS_ABOVE_USUAL]).max(0.0))
     }
-}
-
-fn has_jump(floors: &[Point]) -> bool {
-    let rises = floors.windows(2).map(|it| it[1].level - it[0].level);
-    rises.clone().fold(0.0, f64::max) > JUMP_MAX * rises.sum::<f64>()
-}
-
-fn is_slackening(floors: &[Point]) -> bool {
-    let half = floors.len() / 2;
-    let (early, late) = (fit(&floors[..floors.len() - half]), fit(&floors[half..]));
-    early.slope().zip(late.slope()).is_none_or(|(early, late)| late < BEND_MIN * early)
-}
-
-fn fit(points: &[Point]) -> LinearFit {
-    points.iter().map(|point| (point.time, point.level)).collect()
 }

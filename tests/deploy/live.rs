@@ -89,7 +89,7 @@ fn trial(jdk: &Jdk, number: u32) -> bool {
     judged_for(steady, 1);
 
     drop(daemon);
-    let daemon = start_daemon(&address);
+    let _daemon = start_daemon(&address);
     judged_for(checkout, 6);
     let (alerts, old_was_disturbed) = (stack.webhook.alerts(checkout), was_disturbed(&old_version));
     if !alerts.is_empty() && old_was_disturbed {
@@ -122,26 +122,27 @@ fn trial(jdk: &Jdk, number: u32) -> bool {
     assert_eq!(firing, [] as [Value; 0]);
 
     let _unreadable = start(jdk, unreadable, "-Xmx16m -XX:-UsePerfData");
-    let _leaking = leak(jdk, leaking, &daemon);
+    let mut leaker = leak(jdk, leaking);
     let queries = dashboards::queries();
     println!("{} queries", queries.len());
     for query in queries {
         let applications = [checkout, leaking, "demo"];
         wait_until(&format!("this returns data: {query}"), || {
+            if leaker.process.try_wait().unwrap().is_some() {
+                leaker = leak(jdk, leaking);
+            }
             applications.into_iter().find(|it| dashboards::has_data(&stack.prometheus, &query, it))
         });
     }
     true
 }
 
-/// A JVM that has leaked until the daemon forecasts the end of its heap.
-fn leak(jdk: &Jdk, application: &str, daemon: &Daemon) -> Jvm {
-    let mut jvm = start(jdk, application, "-XX:+UseSerialGC -Xms48m -Xmx48m -Xmn8m");
-    jvm.run("retain 8");
-    daemon.watches(jvm.pid());
-    while daemon.scrape_with("pid", jvm.pid()).value("forecast_heap_exhaustion_seconds").is_none() {
-        jvm.run("hoard 1");
-        jvm.run("allocate 40 90 150");
+/// Leaks 1 MiB a second, until it dies of that in about a minute.
+fn leak(jdk: &Jdk, application: &str) -> Jvm {
+    let mut jvm = start(jdk, application, "-XX:+UseSerialGC -Xms64m -Xmx64m -Xmn8m");
+    jvm.run("retain 4000");
+    for command in ["allocate 1 100 1", "gc"].repeat(100) {
+        jvm.begin(command);
     }
     jvm
 }

@@ -66,7 +66,7 @@ fn a_leak_is_forecast_through_the_second_half_of_its_course() {
 fn a_leak_that_begins_after_days_is_not_diluted_by_them() {
     let forecasts = forecasts(103, |hour| 200.0 + 195.0 * (hour - 100.0).max(0.0));
     let &(hour, left) = forecasts.last().unwrap();
-    assert_close("the time left", left, 104.0 - hour, 0.2);
+    assert_close("the leak's course", hour + left - 100.0, 4.0, 0.08);
 }
 
 #[test]
@@ -74,6 +74,38 @@ fn a_forecast_ends_when_the_rise_does() {
     let forecasts = forecasts(100, |hour| 200.0 + 50.0 * hour.min(10.0));
     let &(last, _) = forecasts.last().unwrap();
     assert!((10.0..13.0).contains(&last), "it was still there at {last}");
+}
+
+/// Promotes 10 MiB every 10 s for 50 pauses, with one concurrent cycle after the 35th.
+fn after_a_cycle_that_frees(mib: u64) -> Model {
+    let mut model = heap_of_1000();
+    for n in 1..=50 {
+        let after = old(100 + 10 * n - if n > 35 { mib } else { 0 });
+        let at = |kind, late| Event::Pause(Pause { after, ..pause(kind, n * 10_000 + late, 0) });
+        record(&mut model, [at(Kind::Young, 0)]);
+        if n == 35 {
+            record(&mut model, [at(Kind::Cycle, 1), at(Kind::Cycle, 2)]);
+        }
+    }
+    model
+}
+
+#[test]
+fn one_collection_that_frees_nothing_shows_that_the_rise_before_it_was_live() {
+    // From 600 MiB to 980, at 1 MiB a second.
+    let leaking = after_a_cycle_that_frees(0);
+    assert_close("the end", leaking.heap_exhaustion(ms(500_000)).unwrap().expected, 380.0, 0.001);
+    assert_eq!(leaking.heap_exhaustion(ms(700_000)), None, "the program has gone idle");
+    assert_eq!(after_a_cycle_that_frees(250).heap_exhaustion(ms(500_000)), None);
+}
+
+#[test]
+fn bursts_bring_the_end_forward_and_do_not_hide_the_leak() {
+    // The floor reaches 980 MiB at 100 hours, and the bursts, which come every 5, at 85.
+    let leak: Shape = |hour| 200.0 + 7.8 * hour + if hour % 5.0 < 0.5 { 120.0 } else { 0.0 };
+    let late: Vec<_> = forecasts(75, leak).into_iter().filter(|it| it.0 >= 50.0).collect();
+    assert_eq!(late.len(), 25 * 12);
+    late.into_iter().for_each(|(hour, left)| assert_close("the end", hour + left, 85.0, 0.1));
 }
 
 #[test]
