@@ -99,9 +99,9 @@ def main() -> None:
     worst = 0.0
     for work in (empty_collections, cyclic_trees, parsed_json):
         share = compare(work, "tenured", native)
+        # What CPython charges for having any callback at all.
+        compare(work, "no-op in C", operator.is_)
         if work is empty_collections:
-            # What CPython charges for having any callback at all.
-            compare(work, "no-op in C", operator.is_)
             compare(work, "in Python", python_callback())
         else:
             worst = max(worst, share)
