@@ -143,9 +143,9 @@ pub extern "C" fn tenured_set_tuning(
 }
 
 /// Registers something that `make` takes from a publisher, and says whether there was room for.
-pub(crate) fn hand_out<T, H, const CAPACITY: usize>(
+pub(crate) fn hand_out<T, H, const CAPACITY: usize, const LENDS: bool>(
     publisher: tenured_publisher,
-    registry: &Registry<T, CAPACITY>,
+    registry: &Registry<T, CAPACITY, LENDS>,
     out: Option<&mut MaybeUninit<H>>,
     wrap: fn(u64) -> H,
     make: impl FnOnce(&Publisher) -> Outcome<(bool, T)>,

@@ -18,7 +18,8 @@ pub const INDEX_BITS: u32 = u16::BITS;
 const FREE: u64 = u64::MAX;
 const CHANGING: u64 = FREE - 1;
 
-pub struct Registry<T, const CAPACITY: usize> {
+/// The values of one that `LENDS` go to one caller at a time. Those of any other are shared.
+pub struct Registry<T, const CAPACITY: usize, const LENDS: bool = false> {
     slots: OnceLock<Box<[Slot<T>; CAPACITY]>>,
 }
 
@@ -36,7 +37,7 @@ struct Slot<T> {
 // is shared, or lent to one caller. The header forbids closing what another thread is using.
 unsafe impl<T: Send + Sync> Sync for Slot<T> {}
 
-impl<T, const CAPACITY: usize> Registry<T, CAPACITY> {
+impl<T, const CAPACITY: usize, const LENDS: bool> Registry<T, CAPACITY, LENDS> {
     pub const fn new() -> Self {
         assert!(CAPACITY <= CHANGING as u16 as usize);
         Self { slots: OnceLock::new() }
@@ -68,33 +69,6 @@ impl<T, const CAPACITY: usize> Registry<T, CAPACITY> {
         })
     }
 
-    /// Not for a type that is ever lent.
-    #[inline]
-    pub fn get(&self, handle: u64) -> Outcome<&T> {
-        // SAFETY: the handle is current.
-        self.find(handle).map(|slot| unsafe { slot.value() })
-    }
-
-    /// Like [`Self::get`].
-    #[inline]
-    pub fn get_with_owner(&self, handle: u64) -> Outcome<(&T, u64)> {
-        // SAFETY: the handle is current.
-        self.find(handle).map(|slot| (unsafe { slot.value() }, slot.owner()))
-    }
-
-    /// Gives `borrower` sole use of the value, and the handle of its owner.
-    #[inline]
-    pub fn lend(&self, handle: u64, borrower: impl FnOnce(&mut T, u64) -> Outcome) -> Outcome {
-        let slot = self.find(handle)?;
-        if slot.is_lent.swap(true, Acquire) {
-            return Err(TENURED_BUSY);
-        }
-        // SAFETY: the handle is current, and `is_lent` keeps every other borrower out.
-        let outcome = borrower(unsafe { (*slot.value.get()).assume_init_mut() }, slot.owner());
-        slot.is_lent.store(false, Release);
-        outcome
-    }
-
     pub fn remove(&self, handle: u64) -> Outcome {
         self.find(handle)?.empty(handle).then_some(()).ok_or(TENURED_BAD_HANDLE)
     }
@@ -106,6 +80,35 @@ impl<T, const CAPACITY: usize> Registry<T, CAPACITY> {
                 slot.empty(handle);
             }
         }
+    }
+}
+
+impl<T, const CAPACITY: usize> Registry<T, CAPACITY, false> {
+    #[inline]
+    pub fn get(&self, handle: u64) -> Outcome<&T> {
+        // SAFETY: the handle is current, and this registry never lends.
+        self.find(handle).map(|slot| unsafe { slot.value() })
+    }
+
+    #[inline]
+    pub fn get_with_owner(&self, handle: u64) -> Outcome<(&T, u64)> {
+        // SAFETY: the handle is current, and this registry never lends.
+        self.find(handle).map(|slot| (unsafe { slot.value() }, slot.owner()))
+    }
+}
+
+impl<T, const CAPACITY: usize> Registry<T, CAPACITY, true> {
+    /// Gives `borrower` sole use of the value, and the handle of its owner.
+    #[inline]
+    pub fn lend(&self, handle: u64, borrower: impl FnOnce(&mut T, u64) -> Outcome) -> Outcome {
+        let slot = self.find(handle)?;
+        if slot.is_lent.swap(true, Acquire) {
+            return Err(TENURED_BUSY);
+        }
+        // SAFETY: the handle is current, and `is_lent` keeps every other borrower out.
+        let outcome = borrower(unsafe { (*slot.value.get()).assume_init_mut() }, slot.owner());
+        slot.is_lent.store(false, Release);
+        outcome
     }
 }
 

@@ -14,7 +14,7 @@ use crate::{
     tenured_remembered_set, tenured_status,
 };
 
-pub(crate) static WRITERS: Registry<Box<Writer>, 1024> = Registry::new();
+pub(crate) static WRITERS: Registry<Box<Writer>, 1024, true> = Registry::new();
 
 /// Writes pauses and other events to a ring of its own, for one thread at a time.
 #[repr(C)]

@@ -4,8 +4,8 @@
 //! set-up and in a forked child. The locks are for set-up alone and are taken only behind that
 //! check, because a child may inherit them held.
 
-use std::sync::atomic::AtomicU64;
-use std::sync::atomic::Ordering::{Relaxed, Release};
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
+use std::sync::atomic::{AtomicU64, AtomicUsize};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use crate::format::{Geometry, entry, put_text, status};
@@ -21,6 +21,8 @@ pub struct Segment {
     failure: Option<Error>,
     pub geometry: Geometry,
     declaring: Mutex<()>,
+    /// The file has a copy, which is never read back.
+    declared: AtomicUsize,
     free_rings: Mutex<Vec<Ring>>,
 }
 
@@ -31,6 +33,7 @@ impl Segment {
             mapping: mapping.ok().map(Arc::new),
             geometry,
             declaring: Mutex::new(()),
+            declared: AtomicUsize::new(0),
             free_rings: Mutex::new((0..geometry.rings).rev().map(Ring::new).collect()),
         }
     }
@@ -43,8 +46,7 @@ impl Segment {
     /// How many entries the table has.
     #[inline]
     pub fn declared(&self) -> usize {
-        let declared = self.words().map_or(0, |words| words[status::DECLARED_OFFSET].load(Relaxed));
-        self.geometry.table_entries.min(declared as usize)
+        self.declared.load(Acquire)
     }
 
     pub fn error(&self) -> Option<Error> {
@@ -88,6 +90,7 @@ impl Segment {
         words[self.geometry.value_offset(declared)].store(unset, Relaxed);
         // Pairs with the reader, which reads this count before it reads the entries.
         words[status::DECLARED_OFFSET].store(declared as u64 + 1, Release);
+        self.declared.store(declared + 1, Release);
         declared as Id + 1
     }
 

@@ -93,7 +93,7 @@ impl Workers {
 
     #[inline]
     pub(crate) fn reduce(&self, mut emit: impl FnMut(Measure)) {
-        for line in 0..self.segment.declared().min(IDS).div_ceil(LINE_LEN) {
+        for line in 0..self.segment.declared().div_ceil(LINE_LEN) {
             let is_touched = |slots: &Slots| slots.touched[line].load(Relaxed);
             let Some(last) = self.slots.iter().rposition(is_touched) else { continue };
             let workers = &self.slots[..=last];
