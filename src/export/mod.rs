@@ -121,3 +121,15 @@ impl Exporter {
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn no_help_text_needs_escaping() {
+        for Metric { name, help, .. } in Declared::all().map(Declared::metric) {
+            assert!(!help.contains(['\\', '\n']), "{name}");
+        }
+    }
+}

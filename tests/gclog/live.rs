@@ -86,9 +86,10 @@ fn every_collector_agrees_with_its_log(version: u32, collectors: &[&str]) {
                 assert_eq!(scrape.value(HISTOGRAM[0]), all, "{scrape}");
                 // Either stopwatch can hold a slow write to the log, so the total is held to
                 // perfdata's own, where it has one for every pause.
-                let own = scrape.value("gc_collection_seconds_total");
-                if let Some(own) = own.filter(|_| scrape.value("gc_collections_total") == all) {
-                    assert_close("the total", scrape.value(HISTOGRAM[1]).unwrap(), own, 1e-6);
+                if !matches!((version, *collector), (_, "Shenandoah") | (8, "G1") | (11, "Z")) {
+                    let [total, own] = [HISTOGRAM[1], "gc_collection_seconds_total"]
+                        .map(|it| scrape.value(it).unwrap());
+                    assert_close("the total", total, own, 1e-6);
                 }
             } else {
                 assert_agrees(&daemon, &jvm, &pauses, HISTOGRAM);

@@ -17,6 +17,11 @@ const OPTIONS: &str = "-XX:+UseConcMarkSweepGC -XX:-UsePerfData -Xms32m -Xmx64m 
 on_jdks!(agrees_with_the_oracle: cms_on_8 = 8, cms_on_11 = 11);
 
 fn agrees_with_the_oracle(jdk: &Jdk) {
+    assert!((0..5).any(|_| trial(jdk)), "every log was torn");
+}
+
+/// Returns false if the oracle cannot read the log.
+fn trial(jdk: &Jdk) -> bool {
     let daemon = daemon!().config("policy.pause_goal = '1us'").start();
     let logging = match jdk.version {
         8 => "-Xloggc:gc.log -XX:+PrintGCDetails",
@@ -46,10 +51,10 @@ fn agrees_with_the_oracle(jdk: &Jdk) {
     });
 
     let log = jvm.read("gc.log");
-    // JDK 8 writes a stamp and its message apart, and the oracle cannot read another's in between.
+    // JDK 8 writes a stamp and its message apart, and another thread's can come between them.
     let stamped = Regex::new(r"\d\.\d{3}: \[CMS-concurrent-").unwrap();
     if stamped.find_iter(&log).count() < log.matches("[CMS-concurrent-").count() {
-        return agrees_with_the_oracle(jdk);
+        return false;
     }
     let processors = rustix::thread::sched_getaffinity(None).unwrap().count().into();
     let expected = oracle::expected(&read(&log), &Setup { processors, marking_threads: 1.0 });
@@ -67,6 +72,7 @@ fn agrees_with_the_oracle(jdk: &Jdk) {
     assert_eq!(value(&scrape, "gc_young_shrink_advised"), 1.0);
     let young_slopes = scrape.with("generation", "young");
     assert!(young_slopes.samples.is_empty(), "-Xmn fixes the young size, yet: {young_slopes}");
+    true
 }
 
 const SWEEP_START: Record =
