@@ -18,7 +18,7 @@ pub struct Run {
     pub exhausted: bool,
     /// The limits that perfdata would have told.
     pub limits: Sizes,
-    /// Each pause and concurrent phase, with the second at which it ended.
+    /// Each pause and concurrent phase with the second at which it ended, and the tuning at 0.
     pub events: Vec<(f64, Event)>,
 }
 
@@ -46,9 +46,10 @@ impl Run {
         };
         let mut log = Vec::new();
         GzDecoder::new(File::open(path).unwrap()).read_to_end(&mut log).unwrap();
-        let timed = parse::events(&log)
-            .into_iter()
-            .filter_map(|event| Some((event.end()?.as_secs_f64(), event)));
+        let timed = parse::events(&log).into_iter().filter_map(|event| match event {
+            Event::Tuning(_) => Some((0.0, event)),
+            _ => Some((event.end()?.as_secs_f64(), event)),
+        });
         Self {
             shape: shape.to_owned(),
             collector: collector.to_owned(),

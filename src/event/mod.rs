@@ -127,6 +127,8 @@ pub struct Tuning {
     pub pause_goal: Option<Duration>,
     /// The collector's own weight, in percent, for a new promotion sample.
     pub promotion_weight: Option<u32>,
+    /// Live data that the old generation cannot hold stays in the young one, as in HotSpot.
+    pub spills_into_young: bool,
 }
 
 /// Something the source can report. Its counters start at 0 now, because `increase()` cannot see

@@ -138,17 +138,27 @@ impl LiveGrowth {
         self.meter.interrupt();
     }
 
-    pub fn time_to_fill(&self, heap: &Sizes, survived: f64, now: Duration) -> Option<Estimate> {
+    /// `survived` is given for a collector whose live data spills into the young generation.
+    pub fn time_to_fill(
+        &self,
+        heap: &Sizes,
+        survived: Option<f64>,
+        now: Duration,
+    ) -> Option<Estimate> {
         let max = heap.heap_max? as f64;
         let old_max = heap.old_max.map_or(max, |bytes| max.min(bytes as f64));
-        // Live data that overflows a fixed old generation can have eden, but not the two survivors.
-        let limit = f64::min(USABLE_SHARE * max, old_max.max(max - SURVIVOR_ROOM * survived));
+        let limit = match survived {
+            // It can have eden, but not the two survivor spaces.
+            Some(bytes) => old_max.max(max - SURVIVOR_ROOM * bytes).min(USABLE_SHARE * max),
+            None => USABLE_SHARE * old_max,
+        };
         let rise = self.trend.rise_towards(limit, now.as_secs_f64())?;
         Some(Estimate { expected: rise.time_to(limit), cautious: rise.earliest_time_to(limit) })
     }
 
     fn confirm(&mut self, live: LiveData) {
-        self.latest = Some(live);
-        self.trend.confirm(live.at.as_secs_f64(), live.bytes as f64);
+        if self.latest.replace(live) != Some(live) {
+            self.trend.confirm(live.at.as_secs_f64(), live.bytes as f64);
+        }
     }
 }

@@ -3,8 +3,8 @@
 //! A full pause tells it at once. A concurrent cycle frees its garbage later, in a sweep or in
 //! mixed pauses that perfdata cannot tell from young ones. But G1 and CMS both stop twice a cycle,
 //! so the stretch from one cycle pause to the next but one holds a whole cycle wherever it begins,
-//! and the lowest old occupancy in it is the measure. The next cycle can be hours away, so the
-//! stretch also ends once that lowest has stood for some time.
+//! and the lowest old occupancy in it is the measure. The next cycle can be hours away, so a lowest
+//! that has stood for long enough is reported meanwhile.
 
 use std::time::Duration;
 
@@ -12,8 +12,9 @@ use crate::event::step::{self, concurrent};
 use crate::event::{ConcurrentPhase, Kind, Pause, Sizes};
 
 const PAUSES_PER_CYCLE: u8 = 2;
-/// More young pauses than G1 takes over its mixed ones.
+/// More young pauses than G1 takes over its mixed ones, and more time than a sweep takes.
 const SETTLED_AFTER_PAUSES: u8 = 10;
+const SETTLED_AFTER_MARKINGS: u32 = 2;
 /// An old generation this full leaves what else is live in the young one.
 const SPILLS_AT: f64 = 0.9;
 
@@ -27,8 +28,11 @@ pub struct LiveData {
 pub(super) struct LiveMeter {
     cycle_pauses: u8,
     lowest: Option<LiveData>,
-    /// Young pauses since the latest cycle pause or new lowest.
-    settling: u8,
+    /// When the latest cycle pause ended, and how long after the one before.
+    marked: Duration,
+    marking: Duration,
+    /// Young pauses since then, or since a new lowest. `None` once that has been reported.
+    settling: Option<u8>,
     /// ZGC and Shenandoah have none. Their pauses all come before the garbage is freed.
     has_young_pauses: bool,
 }
@@ -44,22 +48,29 @@ impl LiveMeter {
         let mut measured = None;
         if self.has_young_pauses && is_marking_pause(pause) {
             if self.cycle_pauses == PAUSES_PER_CYCLE {
-                measured = self.end_cycle();
+                measured = self.lowest;
+                self.interrupt();
             }
-            (self.cycle_pauses, self.settling) = (self.cycle_pauses + 1, 0);
+            (self.cycle_pauses, self.settling) = (self.cycle_pauses + 1, Some(0));
+            (self.marked, self.marking) = (end, end.saturating_sub(self.marked));
         }
         let old_used = [pause.before.old_used, pause.after.old_used].into_iter().flatten().min();
         if let Some(bytes) = old_used.filter(|_| self.cycle_pauses > 0)
             && self.lowest.is_none_or(|lowest| bytes <= lowest.bytes)
         {
-            (self.lowest, self.settling) = (Some(LiveData { at: end, bytes }), 0);
+            (self.lowest, self.settling) = (Some(LiveData { at: end, bytes }), Some(0));
         } else if pause.kind == Kind::Young && self.cycle_pauses == PAUSES_PER_CYCLE {
-            self.settling += 1;
-            if self.settling == SETTLED_AFTER_PAUSES {
-                measured = self.end_cycle();
-            }
+            measured = self.settle(end);
         }
         measured
+    }
+
+    fn settle(&mut self, now: Duration) -> Option<LiveData> {
+        let pauses = self.settling?.saturating_add(1);
+        let is_settled = pauses >= SETTLED_AFTER_PAUSES
+            && now.saturating_sub(self.marked) / SETTLED_AFTER_MARKINGS >= self.marking;
+        self.settling = (!is_settled).then_some(pauses);
+        self.lowest.filter(|_| is_settled)
     }
 
     /// What live data cannot exceed after this pause.
@@ -76,12 +87,7 @@ impl LiveMeter {
     }
 
     pub fn interrupt(&mut self) {
-        self.end_cycle();
-    }
-
-    fn end_cycle(&mut self) -> Option<LiveData> {
-        self.cycle_pauses = 0;
-        self.lowest.take()
+        (self.cycle_pauses, self.lowest) = (0, None);
     }
 }
 

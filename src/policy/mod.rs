@@ -185,6 +185,7 @@ impl Model {
             concurrent_threads: new.concurrent_threads.or(old.concurrent_threads),
             pause_goal: new.pause_goal.or(old.pause_goal),
             promotion_weight: new.promotion_weight.or(old.promotion_weight),
+            spills_into_young: new.spills_into_young || old.spills_into_young,
         };
         if let Some(weight) = self.settings.promotion_weight.or(new.promotion_weight) {
             self.promotion.promoted.set_weight(weight);

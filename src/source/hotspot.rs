@@ -1,7 +1,9 @@
 //! What HotSpot's perfdata and its logs have in common.
 
+use crate::event::Tuning;
+
 /// CMS weighs promotion samples by `CMSExpAvgFactor`, where the others use 10%.
-pub const CMS_PROMOTION_WEIGHT: u32 = 50;
+const CMS_PROMOTION_WEIGHT: u32 = 50;
 
 /// The `cause` label of a collection that somebody asked for, which tells nothing about load.
 pub fn request_label(cause: &[u8]) -> Option<&'static str> {
@@ -47,6 +49,15 @@ impl Collector {
             Self::Z => "zgc",
             Self::Shenandoah => "shenandoah",
             Self::Epsilon => "epsilon",
+        }
+    }
+
+    /// What follows from the choice of collector alone.
+    pub fn tuning(self) -> Tuning {
+        Tuning {
+            promotion_weight: (self == Self::Cms).then_some(CMS_PROMOTION_WEIGHT),
+            spills_into_young: matches!(self, Self::Serial | Self::Parallel | Self::Cms),
+            ..Tuning::default()
         }
     }
 

@@ -1,28 +1,28 @@
 //! The lowest readings of a level over all of its history, in bounded room, and the line under them.
 
-const CELLS_MAX: usize = 48;
+const CELLS_MAX: usize = 56;
 /// In seconds. It spares a runtime that collects all the time a search for what to merge.
 const CELL_WIDTH_MIN: f64 = 1.0;
+/// Cells widen in step with their age, but those within this share of the history are much alike,
+/// as far back as this many seconds.
+const RECENT_SHARE: f64 = 0.5;
+const RECENT_MAX: f64 = 900.0;
 
 /// The lowest reading in a cell.
 #[derive(Clone, Copy, Debug)]
 pub struct Point {
     pub time: f64,
     pub level: f64,
-    /// The cell's highest measurement, if any of its readings was one.
-    pub peak: Option<f64>,
+    /// The highest measurement in the cell, or 0.
+    pub peak: f64,
+    /// The highest that two measurements in a row reached, or 0. One spike does not raise it.
+    pub plateau: f64,
 }
 
 impl Point {
     fn merge(&mut self, later: Self) {
-        later.peak.inspect(|&peak| self.note_peak(peak));
-        if later.level <= self.level {
-            (self.time, self.level) = (later.time, later.level);
-        }
-    }
-
-    fn note_peak(&mut self, level: f64) {
-        self.peak = Some(self.peak.map_or(level, |peak| peak.max(level)));
+        let (peak, plateau) = (self.peak.max(later.peak), self.plateau.max(later.plateau));
+        *self = Self { peak, plateau, ..if later.level <= self.level { later } else { *self } };
     }
 }
 
@@ -32,11 +32,12 @@ pub struct Floor {
     /// When each cell starts, and its point. Both are oldest first.
     starts: Vec<f64>,
     points: Vec<Point>,
+    latest_measurement: f64,
 }
 
 impl Floor {
     pub fn add(&mut self, time: f64, level: f64) {
-        let point = Point { time, level, peak: None };
+        let point = Point { time, level, peak: 0.0, plateau: 0.0 };
         // Points from the future mean that the clock has started again.
         self.points.truncate(self.points.partition_point(|it| it.time <= time));
         self.starts.truncate(self.points.len());
@@ -54,9 +55,11 @@ impl Floor {
         }
     }
 
-    pub fn note_peak(&mut self, time: f64, level: f64) {
+    pub fn note_measurement(&mut self, time: f64, level: f64) {
+        let previous = std::mem::replace(&mut self.latest_measurement, level);
         if let Some(cell) = self.starts.partition_point(|&start| start <= time).checked_sub(1) {
-            self.points[cell].note_peak(level);
+            let point = &mut self.points[cell];
+            point.merge(Point { peak: level, plateau: level.min(previous), ..*point });
         }
     }
 
@@ -66,7 +69,8 @@ impl Floor {
 
     /// Merges the two neighbours that are narrowest for their age.
     fn merge_narrowest(&mut self, now: f64) {
-        let widths = self.starts.windows(3).map(|it| (it[2] - it[0]) / (now - it[0]).sqrt());
+        let recent = RECENT_MAX.min(RECENT_SHARE * (now - self.starts[0]));
+        let widths = self.starts.windows(3).map(|it| (it[2] - it[0]) / (now - it[0] + recent));
         if let Some((first, _)) = widths.enumerate().min_by(|a, b| a.1.total_cmp(&b.1)) {
             self.starts.remove(first + 1);
             let later = self.points.remove(first + 1);

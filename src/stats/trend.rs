@@ -21,7 +21,7 @@ const GAP_MAX: f64 = 0.5;
 const JUMP_MAX: f64 = 0.55;
 /// The second half must rise at this share of the first half's slope.
 const BEND_MIN: f64 = 0.7;
-/// This share of a rise must lie above where the floor has been before, as a daily swing does not.
+/// It must pass the earlier high by this share of its own height, or of the room above that high.
 const NEW_GROUND_MIN: f64 = 0.3;
 /// This close to the limit a rise may flatten, because the collector is throttling the program.
 const NEARLY_FULL: f64 = 0.88;
@@ -31,8 +31,8 @@ const UNREAD_MAX: f64 = 0.5;
 
 /// The highest measurement is kept from each of this many equal parts of a stretch.
 const PEAKS: usize = 10;
-/// Of those, one that this many exceed is taken to be garbage that was left, and no burst.
-const PEAKS_ABOVE_USUAL: usize = 7;
+/// What this share of the cells do not exceed is garbage that collections leave, and no burst.
+const USUAL_SHARE: f64 = 0.4;
 /// How many peaks' chances of coming back make it as likely as not that one has: ln 2.
 const EVEN_ODDS: f64 = std::f64::consts::LN_2;
 const CAUTIOUS_SLOPE: f64 = 1.4;
@@ -85,7 +85,7 @@ impl Trend {
     /// Says that a reading, which has been added, was of the level itself.
     pub fn confirm(&mut self, time: f64, level: f64) {
         self.measured = Some(time);
-        self.floor.note_peak(time, level);
+        self.floor.note_measurement(time, level);
     }
 
     pub fn rise_towards(&self, limit: f64, now: f64) -> Option<Rise> {
@@ -122,8 +122,8 @@ impl Stretch<'_> {
         if !(is_within_reach && self.still_holds(line, now) && self.rests_on(line)) {
             return None;
         }
-        let is_old_ground = top < self.earlier_high() + NEW_GROUND_MIN * height;
-        if top < NEARLY_FULL * limit && (is_old_ground || self.is_slackening()) {
+        let is_slackening = top < NEARLY_FULL * limit && self.is_slackening();
+        if is_slackening || !self.breaks_new_ground(top, height, limit) {
             return None;
         }
         let (level, peaks) = (line.at(now), self.peaks(line));
@@ -163,20 +163,28 @@ impl Stretch<'_> {
         halves.is_none_or(|(early, late)| late.slope < BEND_MIN * early.slope)
     }
 
-    /// The highest that two measurements in a row were, so that one spike cannot hide a leak.
-    fn earlier_high(&self) -> f64 {
-        let levels = self.earlier.iter().filter(|it| it.peak.is_some()).map(|it| it.level);
-        levels.clone().zip(levels.skip(1)).map(|(a, b)| a.min(b)).fold(0.0, f64::max)
+    /// Whether it has gone well past where the level has been before, as a nightly job does not.
+    fn breaks_new_ground(&self, top: f64, height: f64, limit: f64) -> bool {
+        let mut peaks = Vec::from_iter(self.earlier.iter().map(|it| it.peak));
+        peaks.sort_by(|a, b| b.total_cmp(a));
+        // It must have been there twice, or one spike would hide a leak for good.
+        let twice = self.earlier.iter().map(|it| it.plateau).chain(peaks.get(1).copied());
+        let earlier = twice.fold(0.0, f64::max);
+        top >= earlier + NEW_GROUND_MIN * height.min(limit - earlier)
     }
 
     fn peaks(&self, line: Line) -> [f64; PEAKS] {
-        let mut peaks = [0.0_f64; PEAKS];
-        for point in self.points {
-            let part = ((point.time - self.start) / self.span * PEAKS as f64) as usize;
-            let peak = &mut peaks[part.min(PEAKS - 1)];
-            *peak = point.peak.map_or(*peak, |level| peak.max(level - line.at(point.time)));
+        let measured = self.points.iter().filter(|it| it.peak > 0.0);
+        let mut excesses = Vec::from_iter(measured.map(|it| (it.time, it.peak - line.at(it.time))));
+        excesses.sort_by(|a, b| a.1.total_cmp(&b.1));
+        let bursts = &excesses[(USUAL_SHARE * excesses.len() as f64) as usize..];
+
+        let mut peaks = [0.0; PEAKS];
+        for (time, excess) in bursts {
+            let part = ((time - self.start) / self.span * PEAKS as f64) as usize;
+            peaks[part.min(PEAKS - 1)] = excess - bursts[0].1;
         }
         peaks.sort_by(|a, b| b.total_cmp(a));
-        peaks.map(|peak| (peak - peaks[PEAKS_ABOVE_USUAL]).max(0.0))
+        peaks
     }
 }

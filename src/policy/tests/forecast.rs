@@ -5,7 +5,7 @@ use std::f64::consts::TAU;
 use tenured_testkit::assert_close;
 
 use super::*;
-use crate::event::Promoted;
+use crate::event::{Promoted, Tuning};
 
 const HOUR: u64 = 3_600_000;
 
@@ -20,7 +20,11 @@ fn heap_of_1000() -> Model {
 /// Collects every 5 minutes, leaving `live(hours)` and up to 20 MiB of floating garbage. Returns
 /// the hours at which there was a forecast, and the hours that each gave.
 fn forecasts(hours: u64, live: Shape) -> Vec<(f64, f64)> {
-    let (mut model, mut random) = (heap_of_1000(), fastrand::Rng::with_seed(1));
+    forecasts_of(heap_of_1000(), hours, live)
+}
+
+fn forecasts_of(mut model: Model, hours: u64, live: Shape) -> Vec<(f64, f64)> {
+    let mut random = fastrand::Rng::with_seed(1);
     let forecast = |at: u64| {
         let hour = at as f64 / HOUR as f64;
         let after = old(live(hour) as u64 + random.u64(..20));
@@ -48,9 +52,39 @@ fn a_healthy_heap_has_no_forecast() {
 }
 
 #[test]
-fn a_wide_daily_swing_is_known_by_its_second_day() {
-    let forecasts = forecasts(100, |hour| 450.0 - 200.0 * (hour / 24.0 * TAU).cos());
-    assert!(forecasts.iter().all(|&(hour, _)| hour < 24.0), "{forecasts:?}");
+fn what_comes_every_day_is_known_by_the_second() {
+    let shapes: [(_, Shape); 3] = [
+        ("a wide swing", |hour| 450.0 - 200.0 * (hour / 24.0 * TAU).cos()),
+        ("a nightly job", |hour| {
+            if hour % 24.0 < 23.3 { 200.0 } else { 200.0 + 700.0 * (hour % 24.0 - 23.3) }
+        }),
+        ("a nearly full day", |hour| 250.0 + 420.0 * (hour % 24.0 - 6.0).clamp(0.0, 1.5)),
+    ];
+    for (name, live) in shapes {
+        let forecasts = forecasts(200, live);
+        assert!(forecasts.iter().all(|&(hour, _)| hour <= 24.0), "{name}: {forecasts:?}");
+    }
+}
+
+#[test]
+fn a_leak_of_one_hour_is_seen_after_a_quiet_month() {
+    let forecasts = forecasts(721, |hour| 200.0 + 780.0 * (hour - 720.0).max(0.0));
+    assert!(forecasts.len() >= 5, "too few to page on: {forecasts:?}");
+    forecasts
+        .into_iter()
+        .for_each(|(hour, left)| assert_close("the course", hour + left - 720.0, 1.0, 0.1));
+}
+
+#[test]
+fn the_young_generation_is_room_only_where_live_data_spills_into_it() {
+    for (spills_into_young, end) in [(false, 490.0), (true, 588.0)] {
+        let sizes =
+            Sizes { heap_max: Some(600 * MIB), old_max: Some(500 * MIB), ..Sizes::default() };
+        let tuning = Tuning { spills_into_young, ..Tuning::default() };
+        let model = after([Event::Heap(sizes), Event::Tuning(tuning)]);
+        let &(hour, left) = forecasts_of(model, 40, |hour| 10.0 * hour).last().unwrap();
+        assert_close("the end", 10.0 * (hour + left), end, 0.02);
+    }
 }
 
 #[test]
@@ -105,7 +139,7 @@ fn bursts_bring_the_end_forward_and_do_not_hide_the_leak() {
     let leak: Shape = |hour| 200.0 + 7.8 * hour + if hour % 5.0 < 0.5 { 120.0 } else { 0.0 };
     let late: Vec<_> = forecasts(75, leak).into_iter().filter(|it| it.0 >= 50.0).collect();
     assert_eq!(late.len(), 25 * 12);
-    late.into_iter().for_each(|(hour, left)| assert_close("the end", hour + left, 85.0, 0.1));
+    late.into_iter().for_each(|(hour, left)| assert_close("the end", hour + left, 85.0, 0.05));
 }
 
 #[test]
@@ -116,6 +150,20 @@ fn live_data_is_the_trough_of_a_cycle_whose_steps_are_not_known() {
     for joined_at in 0..3 {
         let model = after_pauses(round().into_iter().skip(joined_at).chain(round()).chain(round()));
         assert_eq!(model.live_data().map(|it| it.bytes), Some(31 * MIB));
+    }
+}
+
+#[test]
+fn a_slow_sweep_is_waited_for_and_its_trough_is_known_before_the_next_cycle() {
+    let at = |kind, second: u64, used| {
+        Event::Pause(Pause { after: old(used), ..pause(kind, second * 1000, 0) })
+    };
+    let mut model =
+        after([at(Kind::Young, 1, 740), at(Kind::Cycle, 2, 750), at(Kind::Cycle, 22, 760)]);
+    for second in 23..90 {
+        record(&mut model, [at(Kind::Young, second, if second < 50 { 740 } else { 150 } + second)]);
+        let expected = (second >= 62).then_some(200 * MIB);
+        assert_eq!(model.live_data().map(|it| it.bytes), expected, "at {second} s");
     }
 }
 

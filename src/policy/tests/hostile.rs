@@ -160,6 +160,7 @@ impl Hostile {
                 concurrent_threads: self.maybe(Self::small),
                 pause_goal: self.maybe(Self::duration),
                 promotion_weight: self.maybe(Self::small),
+                spills_into_young: self.pick(&[false, true]),
             }),
             9 => Event::Expect(Expectation::Step(self.pick(&Kind::ALL), self.name())),
             10 => Event::Gap(self.pick(&[View::Timing, View::Detail])),

@@ -191,6 +191,7 @@ fn assert_holds_everything(segment: &[u8]) {
             concurrent_threads: Some(0),
             pause_goal: Some(ms(200)),
             promotion_weight: Some(50),
+            spills_into_young: false,
         }),
         Event::Expect(Expectation::Pauses(Kind::Young)),
         Event::Expect(Expectation::Pauses(Kind::Full)),

@@ -12,10 +12,10 @@ use super::region::{ReadError, Region};
 use super::sample::{Probe, Sample};
 use super::tracker::Tracker;
 use super::{CORRUPT, OVERFLOW};
-use crate::event::{Event, Expectation, Kind, Name, Tuning};
+use crate::event::{Event, Expectation, Kind, Name};
 use crate::metric::Reading;
 use crate::problem::Problem;
-use crate::source::hotspot::{CMS_PROMOTION_WEIGHT, Collector};
+use crate::source::hotspot::Collector;
 use crate::source::spaces::{SPACE_CAPACITY, SPACE_MAX, SPACE_USED};
 use crate::source::{Counters, Report};
 
@@ -171,8 +171,7 @@ impl Jvm {
         let pauses = jvm.facts.counted.iter().copied().chain(unknown).map(Expectation::Pauses);
         let estimated = matches!(model, Collector::G1 | Collector::Cms);
         let promotion = model.scavenges().then_some(Expectation::Promotion { estimated });
-        let promotion_weight = (model == Collector::Cms).then_some(CMS_PROMOTION_WEIGHT);
-        report.backlog.push(Event::Tuning(Tuning { promotion_weight, ..Tuning::default() }));
+        report.backlog.push(Event::Tuning(model.tuning()));
         report.events.extend(pauses.chain(promotion).map(Event::Expect));
         if !newborn {
             report.backlog.extend(jvm.tracker.skip_to(&sample));

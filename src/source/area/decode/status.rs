@@ -58,6 +58,7 @@ impl Status {
                 concurrent_threads: small(concurrent_threads),
                 pause_goal: pause_goal.map(Duration::from_nanos),
                 promotion_weight: small(promotion_weight),
+                spills_into_young: false,
             },
             heap_time,
             heap: sizes(Words::array(bytes, status::HEAP_OFFSET)?.map(known)),

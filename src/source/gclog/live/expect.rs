@@ -70,7 +70,7 @@ pub fn tuning(perfdata: Option<&hsperf::Facts>) -> Tuning {
         processors: flag("-XX:ActiveProcessorCount="),
         concurrent_threads: flag("-XX:ConcGCThreads=").map(|threads| threads.max(1)),
         pause_goal: goal.or(has_default_goal.then_some(G1_PAUSE_GOAL)),
-        promotion_weight: None,
+        ..Tuning::default()
     }
 }
 

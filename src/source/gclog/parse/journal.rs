@@ -7,7 +7,6 @@ use super::scan::{Change, Scanner};
 use super::{Collector, EPOCH_TIMES_FROM, Entry, Facts, Tally, names};
 use crate::event::step::{self, concurrent};
 use crate::event::{ConcurrentPhase, Event, Incident, Kind, Name, Pause, Sizes, Tuning, View};
-use crate::source::hotspot::CMS_PROMOTION_WEIGHT;
 
 /// Stamps are rounded, and threads take them before they take turns to write.
 const DISORDER_MAX: Duration = Duration::from_millis(50);
@@ -61,11 +60,8 @@ impl Journal {
     pub fn collector_is(&mut self, collector: Collector) {
         if self.facts.collector.is_none() {
             self.facts.collector = Some(collector);
-            if collector == Collector::Cms {
-                self.tune(Tuning {
-                    promotion_weight: Some(CMS_PROMOTION_WEIGHT),
-                    ..Tuning::default()
-                });
+            if collector.tuning() != Tuning::default() {
+                self.tune(collector.tuning());
             }
         }
     }
