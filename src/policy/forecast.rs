@@ -153,7 +153,10 @@ impl LiveGrowth {
             None => USABLE_SHARE * old_max,
         };
         let rise = self.trend.rise_towards(limit, now.as_secs_f64())?;
-        Some(Estimate { expected: rise.time_to(limit), cautious: rise.earliest_time_to(limit) })
+        // V8 can give up once the old generation could not take all of the young one.
+        let reserve = heap.young_capacity.filter(|_| survived.is_none() && old_max < max);
+        let cautious = rise.earliest_time_to(limit - reserve.unwrap_or(0) as f64);
+        Some(Estimate { expected: rise.time_to(limit), cautious })
     }
 
     fn confirm(&mut self, live: LiveData) {

@@ -88,6 +88,22 @@ fn the_young_generation_is_room_only_where_live_data_spills_into_it() {
 }
 
 #[test]
+fn the_cautious_end_leaves_room_to_promote_a_young_generation_that_takes_no_spill() {
+    let [heap_max, old_max, young_capacity] = [176, 128, 32].map(|mib| Some(mib * MIB));
+    let mut model =
+        after([Event::Heap(Sizes { heap_max, old_max, young_capacity, ..Sizes::default() })]);
+    for mib in 1..=100 {
+        record(
+            &mut model,
+            [Event::Pause(Pause { after: old(mib), ..pause(Kind::Full, mib * 1000, 0) })],
+        );
+    }
+    let estimate = model.heap_exhaustion(ms(100_000)).unwrap();
+    assert_close("the expected end", estimate.expected, 0.98 * 128.0 - 100.0, 1e-6);
+    assert_eq!(estimate.cautious, 0.0);
+}
+
+#[test]
 fn a_leak_is_forecast_through_the_second_half_of_its_course() {
     // The collector gives up at 980 MiB, which this reaches at 100 hours.
     let late: Vec<_> =
