@@ -6,6 +6,8 @@
 
 #![allow(unsafe_code, reason = "calls into the C library")]
 
+use super::scheduler::Scheduler;
+
 /// Call it before starting any thread.
 pub fn keep_heap_small() {
     // SAFETY: it has no preconditions, and takes the allocator's own lock.
@@ -21,19 +23,25 @@ pub fn keep_heap_small() {
 pub struct Trimmer {
     /// The most runtimes since the last trim.
     peak: usize,
+    is_due: bool,
 }
 
 impl Trimmer {
-    /// Trims each time that the number of runtimes falls by a quarter.
-    pub fn observe(&mut self, runtimes: usize) {
-        self.peak = self.peak.max(runtimes);
-        if self.peak > 0 && 4 * runtimes <= 3 * self.peak {
-            self.peak = runtimes;
+    /// Trims each time that the number of runtimes falls by a quarter, at the call after that.
+    pub fn observe(&mut self, runtimes: usize, scheduler: &Scheduler) {
+        if std::mem::take(&mut self.is_due) {
             // SAFETY: it has no preconditions, and takes the allocator's own lock.
             #[cfg(target_env = "gnu")]
             unsafe {
                 libc::malloc_trim(0);
             }
+        }
+        self.peak = self.peak.max(runtimes);
+        if self.peak > 0 && 4 * runtimes <= 3 * self.peak {
+            (self.peak, self.is_due) = (runtimes, true);
+            // A thread caches hundreds of the blocks that it has freed, each of which can hold a
+            // page, until it ends.
+            scheduler.renew();
         }
     }
 }

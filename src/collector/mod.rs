@@ -156,7 +156,7 @@ impl Collector {
             self.supervise();
             heartbeat();
             let runtimes = self.context.seats.taken();
-            trimmer.observe(runtimes);
+            trimmer.observe(runtimes, &self.context.scheduler);
             if runtimes > 0 || !self.context.fleet.is_ready() {
                 sleep(PATIENCE).await;
             } else {
