@@ -1,7 +1,12 @@
 //! Whether a JVM can tell that it is being watched.
 
-use std::time::Instant;
+use std::panic::catch_unwind;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
+use std::thread;
+use std::time::{Duration, Instant};
 
+use rustix::thread::{CpuSet, sched_getaffinity, sched_setaffinity};
 use tenured_testkit::daemon;
 
 use crate::{load, row, verdict};
@@ -16,16 +21,40 @@ fn summary(values: &[f64]) -> (f64, f64) {
     (mean, (variance / count).sqrt())
 }
 
-/// One JVM does the same work again and again, with a daemon started for every other round.
+/// A virtual processor that has slept for long is slow to wake for a pause, so anything that polls
+/// makes pauses shorter. Each is kept from that in every round, or the daemon would seem to help.
 pub fn with_and_without() {
+    let is_done = AtomicBool::new(false);
+    let allowed = sched_getaffinity(None).unwrap();
+    thread::scope(|scope| {
+        for processor in (0..CpuSet::MAX_CPU).filter(|&it| allowed.is_set(it)) {
+            let (mut own, is_done) = (CpuSet::new(), &is_done);
+            own.set(processor);
+            scope.spawn(move || {
+                sched_setaffinity(None, &own).unwrap();
+                while !is_done.load(Relaxed) {
+                    thread::sleep(Duration::from_millis(2));
+                }
+            });
+        }
+        let outcome = catch_unwind(compare_rounds);
+        is_done.store(true, Relaxed);
+        outcome.unwrap();
+    });
+}
+
+/// One JVM does the same work again and again, with a daemon left running in every other round.
+fn compare_rounds() {
     const MIB: f64 = 3000.0;
     let options =
         "-XX:+UseG1GC -Xms256m -Xmx256m -Xmn96m -Xlog:gc*,gc+phases=debug:gc.log::filecount=0";
     let mut jvm = load::jdk().puppet(options.split(' '));
     jvm.run("retain 16");
     let mut round = |watched: bool| {
-        let daemon = watched.then(|| daemon!().start());
-        daemon.as_ref().inspect(|daemon| _ = daemon.watches(jvm.pid()));
+        // One is started either way, so that the JVM has had the same rest.
+        let daemon = daemon!().start();
+        daemon.watches(jvm.pid());
+        let _daemon = watched.then_some(daemon);
         let (logged, began) = (jvm.read("gc.log").len(), Instant::now());
         jvm.run(&format!("allocate {MIB} 2"));
         let throughput = MIB / began.elapsed().as_secs_f64();
