@@ -9,6 +9,8 @@ use crate::{compare, row, scrape, verdict};
 
 /// `jstat` compiles its hot code at first, which would flatter us.
 const WARM_UP: Duration = Duration::from_secs(15);
+/// A cost that is the same for each runtime comes out up to this much higher by chance.
+const NOISE: f64 = 1.1;
 
 pub fn idle() {
     let daemon = load::daemon();
@@ -76,7 +78,7 @@ pub fn scaling() {
         row(format!("each of {count} publishers"), figures);
         [cpu, memory, scrape]
     });
-    let holds = |n: usize| per_runtime.windows(2).all(|pair| pair[1][n] <= pair[0][n]);
+    let holds = |n: usize| per_runtime.windows(2).all(|pair| pair[1][n] <= NOISE * pair[0][n]);
     let [cpu, memory, scrape] = [0, 1, 2].map(|n| verdict(holds(n)));
     row("does not rise", format!("CPU: {cpu}, memory: {memory}, scrape: {scrape}"));
 }

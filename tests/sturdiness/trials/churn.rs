@@ -107,11 +107,12 @@ fn take_count(page: &str, counted: &mut HashMap<String, u64>) {
 }
 
 fn settle(daemon: &Daemon, start: &Footprint) -> Footprint {
-    let began = Instant::now();
+    let (began, mut was_back) = (Instant::now(), false);
     loop {
         sleep(SCRAPE_INTERVAL);
         let now = Footprint::of(daemon);
-        if now.is_back_at(start) {
+        // Memory is read before the series, and given back a moment after they have gone.
+        if std::mem::replace(&mut was_back, now.is_back_at(start)) && was_back {
             return now;
         }
         let odd: Vec<_> = now.series.symmetric_difference(&start.series).take(20).collect();
