@@ -116,7 +116,7 @@ fn a_leak_is_forecast_through_the_second_half_of_its_course() {
 fn a_leak_that_begins_after_days_is_not_diluted_by_them() {
     let forecasts = forecasts(103, |hour| 200.0 + 195.0 * (hour - 100.0).max(0.0));
     let &(hour, left) = forecasts.last().unwrap();
-    assert_close("the leak's course", hour + left - 100.0, 4.0, 0.08);
+    assert_close("the time left", left, 104.0 - hour, 0.2);
 }
 
 #[test]
