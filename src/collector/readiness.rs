@@ -10,8 +10,6 @@ use super::{Context, STALL_LIMIT};
 /// behind any scan that those rang for.
 const TURNS: u8 = 3;
 const SLOW_JOB_POLL: Duration = Duration::from_millis(10);
-/// A slow job is waited for until it would have been reported as stalled.
-const LONGEST_WAIT: Duration = STALL_LIMIT;
 
 pub struct Readiness {
     context: Arc<Context>,
@@ -27,9 +25,10 @@ impl Readiness {
 
 impl Job for Readiness {
     fn run(&mut self) -> Next {
-        // A slow job has left the queue, and may yet add others to it.
+        // A slow job has left the queue, and may yet add others to it. One that has stalled is not
+        // waited for.
         let is_any_slow = !self.context.scheduler.stuck_for(Duration::ZERO).is_empty();
-        if is_any_slow && self.began.elapsed() < LONGEST_WAIT {
+        if is_any_slow && self.began.elapsed() < STALL_LIMIT {
             self.turns = 0;
             return Next::After(SLOW_JOB_POLL);
         }

@@ -107,19 +107,22 @@ impl Exporter {
                 if runtime.exited.is_none() || metric.shape != Shape::Gauge {
                     declared.read(runtime, &mut Series { metric, common, text: &mut text });
                 }
-                if !text.is_empty() {
-                    if !std::mem::replace(&mut has_heading, true) {
-                        let Metric { name, help, shape, .. } = metric;
-                        writeln!(page, "# HELP {PREFIX}{name} {help}")?;
-                        writeln!(page, "# TYPE {PREFIX}{name} {}", shape.type_name())?;
-                    }
-                    page.write_all(text.as_bytes())?;
-                    text.clear();
+                if !has_heading && !text.is_empty() {
+                    write_heading(metric, page)?;
+                    has_heading = true;
                 }
+                page.write_all(text.as_bytes())?;
+                text.clear();
             }
         }
         Ok(())
     }
+}
+
+fn write_heading(metric: &Metric, page: &mut dyn Write) -> io::Result<()> {
+    let Metric { name, help, shape, .. } = metric;
+    writeln!(page, "# HELP {PREFIX}{name} {help}")?;
+    writeln!(page, "# TYPE {PREFIX}{name} {}", shape.type_name())
 }
 
 #[cfg(test)]

@@ -117,7 +117,7 @@ struct Stretch<'a> {
 impl Stretch<'_> {
     fn rise(&self, limit: f64, now: f64) -> Option<Rise> {
         let line = Line::under(self.points).filter(|line| line.slope > 0.0)?;
-        let (top, height) = (line.at(self.start + self.span), line.slope * self.span);
+        let (top, height) = (line.at(self.end()), line.slope * self.span);
         let is_within_reach = limit - top <= REACH * height;
         if !(is_within_reach && self.still_holds(line, now) && self.rests_on(line)) {
             return None;
@@ -130,14 +130,17 @@ impl Stretch<'_> {
         Some(Rise { level, slope: line.slope, span: self.span, peaks })
     }
 
+    fn end(&self) -> f64 {
+        self.start + self.span
+    }
+
     fn tolerance(&self, line: Line) -> f64 {
         TOUCH * line.slope * self.span
     }
 
     fn still_holds(&self, line: Line, now: f64) -> bool {
-        let measured = self.start + self.span;
-        let read = self.later.last().map_or(measured, |it| it.time);
-        now - measured <= UNMEASURED_MAX * self.span
+        let read = self.later.last().map_or(self.end(), |it| it.time);
+        now - self.end() <= UNMEASURED_MAX * self.span
             && now - read <= UNREAD_MAX * self.span
             && self.later.iter().all(|it| line.clearance(it) >= -self.tolerance(line))
     }
@@ -145,7 +148,7 @@ impl Stretch<'_> {
     /// Whether readings touch the line all along it. Those of a step touch only its two corners.
     fn rests_on(&self, line: Line) -> bool {
         let touches = self.points.iter().filter(|it| line.clearance(it) <= self.tolerance(line));
-        let (mut time, mut level) = (self.start + self.span, None::<f64>);
+        let (mut time, mut level) = (self.end(), None::<f64>);
         let (mut gap, mut jump, mut rise) = (0.0_f64, 0.0_f64, 0.0);
         for touch in touches.rev() {
             let above = level.unwrap_or(touch.level);
