@@ -1,8 +1,10 @@
 //! One process, held by its directory in `/proc` so that a reused pid can never stand in for it.
 
-use std::fs::File;
+use std::fmt::Display;
+use std::fs::{self, File};
 use std::io::{self, ErrorKind, Read};
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
+use std::os::unix::fs::MetadataExt;
 use std::time::{Duration, SystemTime};
 
 use rustix::fs::{AtFlags, Dir, Mode, OFlags, openat, statat};
@@ -157,6 +159,19 @@ impl Process {
         let stat = self.text("stat").ok()?;
         stat.rsplit_once(')')?.1.split_whitespace().nth(number - 3)?.parse().ok()
     }
+}
+
+/// Every process that the daemon can see, lowest pid first.
+pub fn pids() -> io::Result<Vec<u32>> {
+    let names = fs::read_dir("/proc")?.flatten().map(|entry| entry.file_name());
+    let mut pids = Vec::from_iter(names.filter_map(|name| name.to_str()?.parse().ok()));
+    pids.sort_unstable();
+    Ok(pids)
+}
+
+/// The inode of one kind of namespace, such as `pid`. `process` is a pid or `self`.
+pub fn namespace(process: impl Display, kind: &str) -> Option<u64> {
+    fs::metadata(format!("/proc/{process}/ns/{kind}")).ok().map(|namespace| namespace.ino())
 }
 
 /// A `task` directory has a link for each thread, beside the two that every directory has.

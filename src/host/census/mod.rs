@@ -12,18 +12,16 @@ mod claim;
 mod sieve;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
 use std::io;
 use std::ops::RangeInclusive;
 use std::os::fd::OwnedFd;
-use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::time::{Duration, Instant};
 
 use rustix::fs::{CWD, OFlags};
 
-use super::process::{ProcStatus, Process, count_threads, open_at, read_text};
+use super::process::{ProcStatus, Process, count_threads, namespace, open_at, pids, read_text};
 use super::reasons::{OWN_PID_NAMESPACE, PROCESSES_HIDDEN, cannot_read};
 use crate::problem::Problem;
 pub use claim::Claim;
@@ -156,9 +154,9 @@ impl Census {
         }
 
         let sifted =
-            self.sieve.iter_mut().flat_map(|it| it.sift(&proc, candidates.others.drain(..)));
+            self.sieve.iter_mut().flat_map(|sieve| sieve.sift(&proc, candidates.others.drain(..)));
         let sifted =
-            Vec::from_iter(sifted.filter_map(|it| Some((pid_of(&proc, it.id)?, Some(it)))));
+            Vec::from_iter(sifted.filter_map(|pick| Some((pid_of(&proc, pick.id)?, Some(pick)))));
         let mut outcome = Ok(());
         for (pid, pick) in candidates.threaded.into_iter().map(|pid| (pid, None)).chain(sifted) {
             match self.consider(pid, pick, first, sweep_due) {
@@ -189,8 +187,7 @@ impl Census {
 
     /// `new_ids` is how far the counter has come since the last scan, if that is known.
     fn sweep(&mut self, proc: &OwnedFd, new_ids: Option<(u32, u32)>) -> io::Result<Candidates> {
-        let names = fs::read_dir("/proc")?.flatten().map(|entry| entry.file_name());
-        let mut pids = Vec::from_iter(names.filter_map(|name| name.to_str()?.parse().ok()));
+        let pids = pids()?;
         let mut candidates = Candidates::default();
         let turn = self.sweeps % SWEEPS_PER_SIFTING;
         for &pid in &pids {
@@ -204,7 +201,6 @@ impl Census {
                 _ => candidates.others.push(pid),
             }
         }
-        pids.sort_unstable();
         self.known.retain(|pid, known| known.claimed || pids.binary_search(pid).is_ok());
         (self.last_sweep, self.sweeps) = (Some(Instant::now()), self.sweeps.wrapping_add(1));
         Ok(candidates)
@@ -260,8 +256,7 @@ fn pid_of(proc: &OwnedFd, id: u32) -> Option<u32> {
 
 fn blind_spots() -> Vec<Problem> {
     let hidden = !Path::new("/proc/1/status").exists();
-    let contained =
-        fs::metadata("/proc/self/ns/pid").is_ok_and(|it| it.ino() != HOST_PID_NAMESPACE);
+    let contained = namespace("self", "pid").is_some_and(|ours| ours != HOST_PID_NAMESPACE);
     let hidden = hidden.then(|| PROCESSES_HIDDEN.because("/proc hides other users' processes"));
     let contained = contained
         .then(|| OWN_PID_NAMESPACE.because("runtimes outside this pid namespace cannot be seen"));

@@ -1,7 +1,5 @@
 //! Works out who a publisher is from what its header claims.
 
-use std::fs;
-use std::os::unix::fs::MetadataExt;
 use std::sync::LazyLock;
 use std::time::SystemTime;
 
@@ -10,7 +8,7 @@ use tenured_publish::Timestamp;
 
 use super::decode::Header;
 use crate::event::Identity;
-use crate::host::process::{ProcStatus, Process};
+use crate::host::process::{ProcStatus, Process, namespace, pids};
 
 static OUR_PID_NAMESPACE: LazyLock<Option<u64>> = LazyLock::new(|| namespace("self", "pid"));
 /// 0 on a kernel that has no time namespaces, as in a header.
@@ -49,17 +47,17 @@ pub fn shares_our_pids(header: &Header) -> bool {
 /// believed only about its own processes, unless it is root, whose process may since have given
 /// that up.
 pub fn find_process(header: &Header, owner: u32) -> Option<u32> {
-    let is_it = |&pid: &u32| {
-        let ProcStatus { inner_pid, uid, .. } = Process::open(pid).ok()?.status();
-        Some(u64::from(inner_pid) == header.pid && [0, uid].contains(&owner))
+    let is_publisher = |&pid: &u32| {
+        Process::open(pid).is_ok_and(|process| {
+            let ProcStatus { inner_pid, uid, .. } = process.status();
+            u64::from(inner_pid) == header.pid && [0, uid].contains(&owner)
+        })
     };
     if shares_our_pids(header) {
-        return u32::try_from(header.pid).ok().filter(|pid| is_it(pid) == Some(true));
+        return u32::try_from(header.pid).ok().filter(is_publisher);
     }
-    let names = fs::read_dir("/proc").ok()?.flatten().map(|entry| entry.file_name());
-    let pids: Vec<u32> = names.filter_map(|name| name.to_str()?.parse().ok()).collect();
     // A new segment is most likely a new process's.
-    pids.into_iter().rev().find(|pid| may_be_in_namespace(*pid, header) && is_it(pid) == Some(true))
+    pids().ok()?.into_iter().rfind(|pid| may_be_in_namespace(*pid, header) && is_publisher(pid))
 }
 
 /// Seeing another user's namespaces takes a privilege. The start time does not, and is nearly as telling.
@@ -69,10 +67,6 @@ fn may_be_in_namespace(pid: u32, header: &Header) -> bool {
         Some(namespace) => namespace == header.pid_namespace,
         None => started() == Some(header.start_ticks),
     }
-}
-
-fn namespace(process: impl std::fmt::Display, name: &str) -> Option<u64> {
-    fs::metadata(format!("/proc/{process}/ns/{name}")).ok().map(|namespace| namespace.ino())
 }
 
 /// Where `pid` is not known, the label is the header's pid with its namespace. Every part of it

@@ -18,7 +18,8 @@ use tracing::debug;
 
 use super::DELETED;
 use super::watch::PROBE_INTERVAL;
-use crate::host::{Process, maps};
+use crate::host::maps;
+use crate::host::process::{Process, pids};
 use crate::problem::Problem;
 
 #[derive(Clone, Copy)]
@@ -66,8 +67,7 @@ fn find(area: &Path) -> io::Result<Vec<Orphan>> {
     if inodes.is_empty() {
         return Ok(orphans);
     }
-    let pids = fs::read_dir("/proc")?.filter_map(|it| it.ok()?.file_name().to_str()?.parse().ok());
-    for pid in pids {
+    for pid in pids()? {
         let Ok(process) = Process::open(pid) else { continue };
         let Ok(map) = maps::open(&process) else { continue };
         // It fails if the process has just ended.
