@@ -6,10 +6,10 @@ use std::path::Path;
 
 use tempfile::TempDir;
 use tenured_publish::{Kind, Publisher};
-use tenured_testkit::need;
+use tenured_testkit::{need, root};
 
 use crate::puppet::Puppet;
-use crate::{daemon, files_in, root, unprivileged_daemon, wait_for_problems};
+use crate::{daemon, files_in, unprivileged_daemon, wait_for_problems};
 
 fn mount_point() -> TempDir {
     let area = TempDir::new().unwrap();

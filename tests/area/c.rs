@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 use std::sync::Mutex;
 
 use tempfile::TempDir;
-use tenured_testkit::{Child, Daemon, Scrape, assert_close, missing, need, tool};
+use tenured_testkit::{Child, Daemon, Scrape, assert_close, missing, need, succeed, tool};
 
 use crate::daemon;
 
@@ -34,8 +34,7 @@ impl Installed {
         command.args(["-c", line]).current_dir(&self.prefix);
         command.env("SOURCE", Path::new(env!("CARGO_MANIFEST_DIR")).join("publishers/c"));
         command.env("STRICT", "-Wall -Wextra -Wpedantic -Werror");
-        let output = command.env("PKG_CONFIG_PATH", self.path("lib/pkgconfig")).output().unwrap();
-        assert!(output.status.success(), "{line}\n{}", String::from_utf8_lossy(&output.stderr));
+        succeed(command.env("PKG_CONFIG_PATH", self.path("lib/pkgconfig")));
     }
 
     /// Starts `./program`, and returns it with its first line.
@@ -80,13 +79,7 @@ fn assert_whole_api_arrives(installed: &Installed) {
         ("policy_seconds_total", "name", "busy", 1.5),
         ("policy_ratio", "name", "fill", 0.25),
     ] {
-        let found = scrape.with(label, value).value(metric);
-        assert_close(
-            metric,
-            found.unwrap_or_else(|| panic!("no {metric} in {scrape}")),
-            expected,
-            1e-9,
-        );
+        assert_close(metric, scrape.with(label, value).number(metric), expected, 1e-9);
     }
     assert_eq!(scrape.value("heap_space_max_bytes"), None, "what is left zero is unknown");
 }
@@ -161,7 +154,7 @@ fn boehm_pauses_equal_the_collectors_own_count_in_every_mode() {
         assert!(collections >= 2.0, "{mode}");
         assert_eq!(full.value("gc_pause_seconds_count"), Some(collections), "{mode}");
         assert_eq!(full.value("gc_collections_total"), Some(collections), "{mode}");
-        let step = |name| scrape.with("step", name).value("gc_step_pauses_total").unwrap();
+        let step = |name| scrape.with("step", name).number("gc_step_pauses_total");
         assert_eq!(step("incremental") > 0.0, mode == "incremental");
         assert_eq!(step("abandoned") > 0.0, mode == "aborted");
         assert!(mode != "aborted" || aborted > step("abandoned"), "some never stop the world");

@@ -1,17 +1,15 @@
 //! Who a publisher is taken to be.
 
 use std::fs;
-use std::io::Write;
 use std::os::unix::fs::{MetadataExt, chown};
-use std::process::{Command, Stdio};
 use std::time::Duration;
 
 use tempfile::TempDir;
 use tenured_publish::{Kind, Publisher, Unit};
-use tenured_testkit::{Child, Daemon, need, tool};
+use tenured_testkit::{Daemon, need, root, tool};
 
 use crate::puppet::Puppet;
-use crate::{daemon, files_in, root};
+use crate::{daemon, files_in};
 
 fn pid_labels(daemon: &Daemon, application: &str) -> Vec<String> {
     let mut labels =
@@ -22,7 +20,7 @@ fn pid_labels(daemon: &Daemon, application: &str) -> Vec<String> {
 
 #[test]
 fn a_publisher_in_a_pid_namespace_has_the_pid_that_the_daemon_sees() {
-    need!(root().and(tool("unshare")));
+    need!(root());
     let area = TempDir::new().unwrap();
     let contained = ["unshare", "--pid", "--mount-proc", "--kill-child"];
     let puppets = [(); 2].map(|()| Puppet::start_under(&contained, area.path(), "shop"));
@@ -98,8 +96,5 @@ fn hostile_names_leave_a_scrape_that_promtool_accepts() {
     });
     assert_eq!(scrape.label_values("policy_value", "name"), ["same?"]);
     assert_eq!(scrape.label_values("runtime_info", "runtime"), ["a\"b\\c?d?[2J}é"]);
-    let mut check =
-        Child::spawn(Command::new(promtool).args(["check", "metrics"]).stdin(Stdio::piped()));
-    check.stdin.take().unwrap().write_all(daemon.get("/metrics").as_bytes()).unwrap();
-    assert!(check.wait().unwrap().success());
+    daemon.assert_passes(&promtool);
 }

@@ -5,10 +5,10 @@ use std::os::unix::fs::PermissionsExt;
 
 use rustix::process::Signal;
 use tempfile::TempDir;
-use tenured_testkit::{Daemon, Scrape, assert_close, need, tool, wait_until};
+use tenured_testkit::{Daemon, Scrape, assert_close, need, root, tool, wait_until};
 
 use crate::puppet::Puppet;
-use crate::{daemon, files_in, root, wait_for_problems};
+use crate::{daemon, files_in, wait_for_problems};
 
 fn wait_for_total(daemon: &Daemon, puppet: &Puppet, total: f64) -> Scrape {
     let what = format!("it has made {total} pauses");
@@ -19,7 +19,7 @@ fn wait_for_total(daemon: &Daemon, puppet: &Puppet, total: f64) -> Scrape {
 fn a_new_publisher_is_found_without_a_scan_and_counted_from_its_first_pause() {
     let daemon = daemon().env("TENURED_COLLECTOR_SCAN_INTERVAL", "1h").start();
     assert_eq!(fs::metadata(&daemon.area).unwrap().permissions().mode() & 0o7777, 0o1777);
-    daemon.process.signal(Signal::STOP);
+    daemon.process.stop();
     let mut puppet = Puppet::start(&daemon.area, "shop");
     puppet.order("young 1000");
     daemon.process.signal(Signal::CONT);
@@ -27,7 +27,7 @@ fn a_new_publisher_is_found_without_a_scan_and_counted_from_its_first_pause() {
     let scrape = wait_for_total(&daemon, &puppet, 1000.0);
     assert_eq!(scrape.label_values("runtime_info", "application"), ["shop"]);
     assert_eq!(scrape.value("gc_pause_seconds_count"), Some(1000.0));
-    assert_close("pause time", scrape.value("gc_pause_seconds_sum").unwrap(), 1.0, 1e-9);
+    assert_close("pause time", scrape.number("gc_pause_seconds_sum"), 1.0, 1e-9);
     assert_eq!(scrape.value("area_records_lost_total"), Some(1000.0 - 128.0));
     assert_eq!(scrape.value("gc_pauses_estimated_total"), Some(1000.0 - 128.0));
     assert_eq!(scrape.with("kind", "full").value("gc_pause_seconds_count"), Some(0.0));
@@ -43,11 +43,11 @@ fn restarting_the_daemon_disturbs_no_publisher_and_lifetime_totals_stay_right() 
         let daemon = daemon().area(&area).start();
         let before = wait_for_total(&daemon, &puppet, f64::from(run * 510 - 10));
         assert_eq!(before.value("gc_pause_seconds_count"), Some(0.0), "a burst in rate()");
-        assert_close("the average", before.value("gc_pause_avg_seconds").unwrap(), 0.001, 1e-9);
+        assert_close("the average", before.number("gc_pause_avg_seconds"), 0.001, 1e-9);
 
         puppet.order("young 10");
         let after = wait_for_total(&daemon, &puppet, f64::from(run * 510));
-        let seconds = after.value("gc_collection_seconds_total").unwrap();
+        let seconds = after.number("gc_collection_seconds_total");
         assert_close("lifetime seconds", seconds, f64::from(run) * 0.51, 1e-9);
         assert_eq!(after.value("gc_pause_seconds_count"), Some(10.0));
         assert_eq!(after.value("area_records_lost_total"), Some(0.0));
@@ -61,7 +61,7 @@ fn a_crashed_publisher_is_drained_and_swept() {
     let mut puppet = Puppet::start(&daemon.area, "shop");
     let pid = puppet.pid();
     daemon.watches(pid);
-    daemon.process.signal(Signal::STOP);
+    daemon.process.stop();
     puppet.order("young 7");
     puppet.order("begin");
     drop(puppet);
@@ -104,7 +104,7 @@ fn the_pause_in_progress_shows_until_it_ends() {
 
 #[test]
 fn a_pause_on_a_shifted_clock_is_no_older_than_it_is() {
-    need!(root().and(tool("unshare")));
+    need!(root());
     let daemon = daemon().start();
     let shifted = ["unshare", "--time", "--monotonic=1000000", "--kill-child"];
     let mut puppet = Puppet::start_under(&shifted, &daemon.area, "shifted");
@@ -142,7 +142,7 @@ fn an_area_that_is_removed_comes_back_and_its_publishers_are_still_read() {
 
 #[test]
 fn a_publisher_runs_on_in_an_area_that_is_full_or_read_only() {
-    need!(root().and(tool("unshare")));
+    need!(root());
     let area = TempDir::new().unwrap();
     for (options, cause) in [("size=16k", "No space left"), ("ro", "Read-only file system")] {
         let script =

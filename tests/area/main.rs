@@ -10,7 +10,7 @@ mod puppet;
 
 use std::process::Command;
 
-use tenured_testkit::{Daemon, DaemonBuilder, Scrape, tool, wait_until};
+use tenured_testkit::{Daemon, DaemonBuilder, Scrape, root, wait_until};
 
 /// Waits until the daemon has exactly these problems with its area.
 fn wait_for_problems(daemon: &Daemon, expected: &[&str]) {
@@ -33,14 +33,11 @@ fn daemon() -> DaemonBuilder {
 
 /// The same, run as `nobody`.
 fn unprivileged_daemon() -> Option<DaemonBuilder> {
-    let mut command = Command::new(root().and(tool("setpriv"))?);
+    root()?;
+    let mut command = Command::new("setpriv");
     command.args(["--reuid=65534", "--regid=65534", "--clear-groups"]);
     command.arg(env!("CARGO_BIN_EXE_tenured"));
     Some(DaemonBuilder::new(command).env("TENURED_JVM_ENABLED", "false"))
-}
-
-fn root() -> Option<()> {
-    rustix::process::geteuid().is_root().then_some(()).or_else(|| tenured_testkit::missing("root"))
 }
 
 fn files_in(dir: &std::path::Path) -> Vec<std::path::PathBuf> {

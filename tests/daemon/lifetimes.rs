@@ -37,7 +37,7 @@ fn a_young_jvm_is_tracked_and_exported_once_it_is_old_enough() {
 
     let scrape = usual.wait_for(jvm.pid(), "it is read", |it| it.value("heap_max_bytes").is_some());
     let now = std::time::UNIX_EPOCH.elapsed().unwrap().as_secs_f64();
-    assert!(now - scrape.value("runtime_start_time_seconds").unwrap() > 4.9);
+    assert!(now - scrape.number("runtime_start_time_seconds") > 4.9);
     assert_eq!(scrape.value("gc_pause_seconds_count"), Some(1.0));
     assert!(patient.scrape_with("pid", jvm.pid()).samples.is_empty());
 }

@@ -1,8 +1,7 @@
 //! What Prometheus makes of the daemon, and how it starts and stops.
 
-use std::io::Write;
 use std::os::unix::net::UnixDatagram;
-use std::process::{Command, Stdio};
+use std::process::Command;
 
 use rustix::process::Signal;
 use tenured_testkit::{Jdk, Prometheus, assert_golden, daemon, need, tool, wait_until};
@@ -33,12 +32,7 @@ fn promtool_finds_nothing_wrong_with_any_metric() {
         it.value("gc_pause_seconds_count") > Some(0.0)
     });
 
-    let mut check = Command::new(promtool);
-    check.args(["check", "metrics"]).stdin(Stdio::piped()).stderr(Stdio::piped());
-    let mut check = check.spawn().unwrap();
-    check.stdin.take().unwrap().write_all(daemon.get("/metrics").as_bytes()).unwrap();
-    let verdict = check.wait_with_output().unwrap();
-    assert!(verdict.status.success(), "{}", String::from_utf8_lossy(&verdict.stderr));
+    daemon.assert_passes(&promtool);
 }
 
 #[test]
@@ -47,7 +41,7 @@ fn prometheus_scrapes_it_and_sees_the_first_full_collection() {
     let jdk = need!(Jdk::find(17));
     let daemon = daemon!().start();
     let mut jvm = jdk.puppet(["-XX:+UseSerialGC", "-Xmx32m"]);
-    let target = daemon.url.trim_start_matches("http://");
+    let target = daemon.address();
     let job = format!(
         "{{job_name: tenured, scrape_interval: 1s, static_configs: [targets: ['{target}']]}}"
     );
@@ -76,7 +70,7 @@ fn a_group_can_be_switched_off() {
 #[test]
 fn a_taken_port_is_said_to_be_taken() {
     let first = daemon!().start();
-    let address = first.url.trim_start_matches("http://");
+    let address = first.address();
     let mut second = Command::new(env!("CARGO_BIN_EXE_tenured"));
     second
         .envs(tenured_testkit::JVMS_ONLY)

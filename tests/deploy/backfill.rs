@@ -6,9 +6,7 @@ use std::process::{Command, Output};
 use std::time::{Duration, UNIX_EPOCH};
 
 use tempfile::TempDir;
-use tenured_testkit::{need, tool};
-
-use crate::run;
+use tenured_testkit::{need, succeed, tool};
 
 /// 2026-03-01T08:00:00Z.
 const EIGHT: u64 = 1_772_352_000;
@@ -143,7 +141,7 @@ fn the_output_is_in_openmetrics_order_and_both_promtools_import_every_sample() {
         let (promtool, dir) = (need!(tool(promtool)), TempDir::new().unwrap());
         fs::write(dir.path().join("gc.om"), &text).unwrap();
         let import = ["tsdb", "create-blocks-from", "openmetrics", "gc.om", "data"];
-        let blocks = run(Command::new(promtool).args(import).current_dir(&dir));
+        let blocks = succeed(Command::new(promtool).args(import).current_dir(&dir));
         let rows =
             blocks.lines().filter_map(|row| row.split_whitespace().nth(4)?.parse::<usize>().ok());
         assert_eq!(rows.sum::<usize>(), count, "{blocks}");

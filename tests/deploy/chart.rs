@@ -6,10 +6,10 @@ use std::process::Command;
 use serde_json::Value;
 use tempfile::TempDir;
 use tenured::config::Config;
-use tenured_testkit::{need, tool};
+use tenured_testkit::{need, succeed, tool};
 
 use crate::manifests::{self, of_kind};
-use crate::{files_in, items, objects, parse, repository, run};
+use crate::{files_in, items, objects, parse, repository};
 
 pub const CHART: &str = "deploy/helm/tenured";
 
@@ -34,8 +34,8 @@ fn pod(objects: &[Value]) -> &Value {
 #[test]
 fn packaged_chart_passes_lint_and_holds_the_shipped_rules_and_dashboards() {
     let (helm, dir) = (need!(tool("helm")), TempDir::new().unwrap());
-    run(Command::new(&helm).args(["lint", "--strict", EVERYTHING]).arg(repository(CHART)));
-    run(Command::new(&helm).arg("package").arg(repository(CHART)).current_dir(&dir));
+    succeed(Command::new(&helm).args(["lint", "--strict", EVERYTHING]).arg(repository(CHART)));
+    succeed(Command::new(&helm).arg("package").arg(repository(CHART)).current_dir(&dir));
     let package = dir.path().join(concat!("tenured-", env!("CARGO_PKG_VERSION"), ".tgz"));
     let objects = render(&helm, &package, EVERYTHING).unwrap();
 

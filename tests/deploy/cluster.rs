@@ -8,10 +8,10 @@ use std::process::Command;
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
-use tenured_testkit::{Child, missing, need, tool, tools_dir, wait_until};
+use tenured_testkit::{Child, installed, need, succeed, tool, wait_until};
 
 use crate::chart::{CHART, EVERYTHING};
-use crate::{repository, run};
+use crate::repository;
 
 const ENFORCE: &str = "pod-security.kubernetes.io/enforce";
 
@@ -23,13 +23,10 @@ struct Cluster {
 
 impl Cluster {
     fn start() -> Option<Self> {
-        let find = |name| {
-            let path = tools_dir().join("kubernetes/bin").join(name);
-            Some(path).filter(|path| path.is_file()).or_else(|| missing(name))
-        };
+        let find = |name| installed(&format!("kubernetes/bin/{name}"));
         let (etcd, server, kubectl) = (find("etcd")?, find("kube-apiserver")?, find("kubectl")?);
         let dir = TempDir::new().unwrap();
-        run(Command::new(tool("openssl")?).args(["genrsa", "-out", "key"]).current_dir(&dir));
+        succeed(Command::new(tool("openssl")?).args(["genrsa", "-out", "key"]).current_dir(&dir));
         let token = format!("{:x}", fastrand::u128(..));
         fs::write(dir.path().join("tokens"), format!("{token},admin,1,system:masters")).unwrap();
 
@@ -142,7 +139,7 @@ fn api_server_accepts_the_chart_and_the_manifests() {
     cluster.kubectl("apply --kustomize=deploy/kubernetes/daemon").unwrap();
     assert_eq!(cluster.admit_daemon("tenured").unwrap(), "1000000");
     cluster.add_namespace("gc", "baseline");
-    run(cluster.client(&helm).args(install));
+    succeed(cluster.client(&helm).args(install));
     assert!(cluster.admit_daemon("gc").unwrap_err().contains("violates PodSecurity"));
     cluster.kubectl(&format!("label --overwrite namespace gc {ENFORCE}=privileged")).unwrap();
     assert_eq!(cluster.admit_daemon("gc").unwrap(), "1000000");
@@ -152,11 +149,14 @@ fn api_server_accepts_the_chart_and_the_manifests() {
     cluster.add_operator_kind("PrometheusRule");
     cluster.add_namespace("billing", "baseline");
     cluster.kubectl("apply --kustomize=deploy/kubernetes").unwrap();
-    run(cluster.client(&helm).args(install).arg(EVERYTHING));
+    succeed(cluster.client(&helm).args(install).arg(EVERYTHING));
     // Helm lets an unknown field pass, and kubectl does not.
     let manifest = cluster.dir.path().join("manifest.yaml");
-    fs::write(&manifest, run(cluster.client(&helm).args(["get", "manifest", "-n", "gc", "gc"])))
-        .unwrap();
+    fs::write(
+        &manifest,
+        succeed(cluster.client(&helm).args(["get", "manifest", "-n", "gc", "gc"])),
+    )
+    .unwrap();
     let strictly = "apply --server-side --force-conflicts --dry-run=server --validate=strict";
     cluster.kubectl(&format!("{strictly} --filename={}", manifest.display())).unwrap();
     for namespace in ["tenured", "gc"] {

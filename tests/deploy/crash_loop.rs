@@ -9,7 +9,7 @@ fn jvms_that_keep_running_out_of_heap_page_though_none_is_ever_exported() {
     let (jdk, application) = (need!(Jdk::find(17)), format!("looping-{}", std::process::id()));
     let daemon = daemon!().env("TENURED_COLLECTOR_MIN_AGE", "1h");
     let daemon = daemon.env("TENURED_LOG_LEVEL", "debug").start();
-    let stack = need!(Stack::start(daemon.url.trim_start_matches("http://"), &application));
+    let stack = need!(Stack::start(daemon.address(), &application));
     wait_until("the daemon is scraped", || stack.prometheus.query("up == 1").pop());
 
     let exits =

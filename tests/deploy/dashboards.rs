@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 use std::process::Command;
 
 use serde_json::Value;
-use tenured_testkit::{Prometheus, need, tool};
+use tenured_testkit::{Prometheus, need, succeed, tool};
 
 use crate::sped_up::sped_up;
-use crate::{files_in, items, parse, read, repository, run};
+use crate::{files_in, items, parse, read, repository};
 
 pub fn dashboards() -> Vec<Value> {
     files_in("dashboards/json").iter().map(|path| parse(path)).collect()
@@ -77,7 +77,9 @@ impl Variables<'_> {
 fn committed_json_is_what_the_generator_writes() {
     // The interpreter beside mypy is the one that has the project's Python packages.
     let python = need!(tool("mypy")).with_file_name("python3");
-    run(Command::new(python).arg("-B").arg(repository("dashboards/generate.py")).arg("--check"));
+    succeed(
+        Command::new(python).arg("-B").arg(repository("dashboards/generate.py")).arg("--check"),
+    );
 }
 
 #[test]

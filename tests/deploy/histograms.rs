@@ -21,7 +21,7 @@ pub fn job(name: &str, daemons: &[&Daemon], application: &str, mut settings: Val
     let pattern = format!("|{}", regex_lite::escape(application));
     settings["job_name"] = json!(name);
     settings["scrape_interval"] = json!("500ms");
-    let targets = Vec::from_iter(daemons.iter().map(|it| it.url.trim_start_matches("http://")));
+    let targets = Vec::from_iter(daemons.iter().map(|it| it.address()));
     settings["static_configs"] = json!([{"targets": targets}]);
     settings["metric_relabel_configs"] =
         json!([{"action": "keep", "source_labels": ["application"], "regex": pattern}]);

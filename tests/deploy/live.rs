@@ -48,7 +48,7 @@ fn a_deploy_that_lengthens_pauses_pages_with_its_cause_and_a_daemon_restart_does
     let _ = rustix::process::setpriority_process(None, -10);
     let application = format!("checkout-{}", std::process::id());
     let daemon = start_daemon("127.0.0.1:0");
-    let address = daemon.url.trim_start_matches("http://").to_owned();
+    let address = daemon.address().to_owned();
     let stack = need!(Stack::start(&address, &application));
     let regressions = || {
         let is_regression = |(_, alert): &(Value, Value)| {

@@ -3,14 +3,14 @@
 use std::process::Command;
 
 use serde_json::Value;
-use tenured_testkit::{need, tool};
+use tenured_testkit::{need, succeed, tool};
 
-use crate::{items, objects, parse, read, repository, run};
+use crate::{items, objects, parse, read, repository};
 
 /// The plain manifests, as kustomize builds them.
 pub fn built() -> Option<Vec<Value>> {
     let mut kustomize = Command::new(tool("kustomize")?);
-    Some(objects(&run(kustomize.arg("build").arg(repository("deploy/kubernetes")))))
+    Some(objects(&succeed(kustomize.arg("build").arg(repository("deploy/kubernetes")))))
 }
 
 #[track_caller]
@@ -41,7 +41,7 @@ fn compose_accepts_the_stack_and_each_file_that_it_mounts_exists() {
     let mut compose = Command::new(need!(tool("docker-compose")));
     compose.args(["--profile=demo", "--file"]).arg(repository("deploy/compose.yaml"));
     let stack: Value =
-        serde_json::from_str(&run(compose.args(["config", "--format=json"]))).unwrap();
+        serde_json::from_str(&succeed(compose.args(["config", "--format=json"]))).unwrap();
 
     let services = stack["services"].as_object().unwrap();
     for mount in services.values().flat_map(|service| items(&service["volumes"])) {

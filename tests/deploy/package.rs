@@ -8,9 +8,9 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use tempfile::TempDir;
-use tenured_testkit::{DaemonBuilder, Jdk, missing, need, tool, wait_until};
+use tenured_testkit::{DaemonBuilder, Jdk, need, succeed, tool, wait_until};
 
-use crate::{deb, read, repository, run};
+use crate::{deb, read, repository};
 
 const UNIT: &str = "systemd/tenured.service";
 
@@ -24,7 +24,9 @@ fn unpack() -> Option<TempDir> {
     tool("dpkg-shlibdeps")?;
     let dir = TempDir::new().unwrap();
     let package = build(&dir.path().join("build"));
-    run(Command::new("dpkg-deb").arg("--raw-extract").arg(package).arg(dir.path().join("root")));
+    succeed(
+        Command::new("dpkg-deb").arg("--raw-extract").arg(package).arg(dir.path().join("root")),
+    );
     fs::set_permissions(&dir, Permissions::from_mode(0o777)).unwrap();
     Some(dir)
 }
@@ -39,7 +41,7 @@ fn expand(name: &str) -> Vec<String> {
     if !name.starts_with('@') {
         return vec![name.to_owned()];
     }
-    let listed = run(Command::new("systemd-analyze").args(["syscall-filter", name]));
+    let listed = succeed(Command::new("systemd-analyze").args(["syscall-filter", name]));
     let members = listed.lines().skip(1).map(str::trim);
     members.filter(|it| !it.is_empty() && !it.starts_with('#')).flat_map(expand).collect()
 }
@@ -55,9 +57,7 @@ fn allowed_system_calls() -> BTreeSet<String> {
 
 /// Runs the unit's command as an ordinary user with the unit's capabilities, tracing its calls.
 fn as_the_unit_would(root: &Path, trace: &Path) -> Option<Command> {
-    if !rustix::process::geteuid().is_root() {
-        return missing("root");
-    }
+    tenured_testkit::root()?;
     let capabilities = unit_settings("AmbientCapabilities").concat();
     let capabilities = capabilities.replace("CAP_", "+").replace(' ', ",").to_lowercase();
     let mut command = Command::new(tool("setpriv")?);
@@ -79,15 +79,17 @@ fn unit_is_valid_and_well_sandboxed() {
     let unit = dir.path().join("tenured.service");
     fs::write(&unit, read(UNIT).replace("/usr/bin/tenured", env!("CARGO_BIN_EXE_tenured")))
         .unwrap();
-    assert_eq!(run(Command::new(&analyze).args(["verify", "--man=no"]).arg(&unit)), "");
-    run(Command::new(&analyze).args(["security", "--offline=true", "--threshold=29"]).arg(&unit));
+    assert_eq!(succeed(Command::new(&analyze).args(["verify", "--man=no"]).arg(&unit)), "");
+    succeed(
+        Command::new(&analyze).args(["security", "--offline=true", "--threshold=29"]).arg(&unit),
+    );
 }
 
 #[test]
 #[ignore = "slow: cargo xtask check-packages"]
 fn lintian_has_no_error_or_warning() {
     let (mut lintian, dir) = (Command::new(need!(tool("lintian"))), TempDir::new().unwrap());
-    run(lintian.args(["--allow-root", "--fail-on", "error,warning"]).arg(build(dir.path())));
+    succeed(lintian.args(["--allow-root", "--fail-on", "error,warning"]).arg(build(dir.path())));
 }
 
 #[test]
@@ -97,9 +99,10 @@ fn packaged_daemon_exports_another_users_jvm_within_the_units_limits() {
     let [root, trace, socket] = ["root", "trace", "notify"].map(|name| dir.path().join(name));
     let control = fs::read_to_string(root.join("DEBIAN/control")).unwrap();
     assert!(control.contains("Depends: libc6 (>= "), "{control}");
-    let manual = run(Command::new("zcat").arg(root.join("usr/share/man/man1/tenured.1.gz")));
+    let manual = succeed(Command::new("zcat").arg(root.join("usr/share/man/man1/tenured.1.gz")));
     assert!(manual.contains(".TH tenured 1"), "{manual}");
-    let notices = run(Command::new("zcat").arg(root.join("usr/share/doc/tenured/THIRD-PARTY.gz")));
+    let notices =
+        succeed(Command::new("zcat").arg(root.join("usr/share/doc/tenured/THIRD-PARTY.gz")));
     assert!(notices.contains("\ntokio v1.") && notices.contains("Tokio Contributors"));
     assert!(!notices.contains("\nproptest v"), "only what is linked is listed");
     let completions = root.join("usr/share/bash-completion/completions/tenured");

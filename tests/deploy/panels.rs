@@ -10,14 +10,14 @@ use regex_lite::Regex;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use tenured_testkit::{
-    Child, Daemon, Jdk, Jvm, Prometheus, Sandbox, daemon, go_puppet, missing, need, tool,
+    Child, Daemon, Jdk, Jvm, Prometheus, Sandbox, daemon, go_puppet, missing, need, succeed, tool,
     wait_until,
 };
 
 use crate::dashboards::{self, Variables};
 use crate::histograms::{NATIVE_HISTOGRAMS, job};
 use crate::sped_up::sped_up;
-use crate::{items, read, repository, run};
+use crate::{items, read, repository};
 
 const NATIVE: &str = "tenured-native";
 const CLASSIC: &str = "tenured-classic";
@@ -90,7 +90,7 @@ fn render(node: &Path, prometheus: &Prometheus, variables: &Variables) -> Value 
     fs::write(&input, variables.fill(&dashboards)).unwrap();
     let mut command = Command::new(node);
     command.arg("--no-warnings").arg(repository("tests/deploy/grafana/render.js"));
-    let printed = run(command.arg(&prometheus.url).stdin(File::open(&input).unwrap()));
+    let printed = succeed(command.arg(&prometheus.url).stdin(File::open(&input).unwrap()));
     serde_json::from_str(&printed).unwrap_or_else(|_| panic!("{printed}"))
 }
 

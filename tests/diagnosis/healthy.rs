@@ -50,7 +50,7 @@ fn check(version: u32, collectors: &[&str]) {
         );
         let scrape = daemon.watches(jvm.pid());
         let stopped = ["safepoint_seconds_total", "safepoint_sync_seconds_total"]
-            .map(|name| scrape.value(name).unwrap())
+            .map(|name| scrape.number(name))
             .iter()
             .sum::<f64>()
             / uptime;

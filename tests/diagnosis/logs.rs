@@ -1,10 +1,10 @@
 //! Finished logs: small ones with known answers, and long ones of real services.
 
-use std::io::{self, Write};
-use std::path::{Path, PathBuf};
-use std::{env, fs};
+use std::fs;
+use std::path::Path;
 
 use serde_json::Value;
+use tenured_testkit::{corpus, need};
 
 use crate::{analysis, finding};
 
@@ -96,12 +96,7 @@ fn each_run_is_judged_by_itself() {
 /// Of microsoft/gctoolkit-testdata, as `docs/diagnosis.md` says. The heap's state is model-labelled.
 #[test]
 fn the_heaps_of_real_services_are_called_what_they_are() {
-    let Some(folder) = env::var_os("TENURED_REAL_TRAFFIC").map(PathBuf::from) else {
-        // Other people's files are not in the repository, so even CI can do without them. Not
-        // `eprintln!`, which the harness swallows.
-        return writeln!(io::stderr(), "SKIPPED: TENURED_REAL_TRAFFIC names no folder of logs")
-            .unwrap();
-    };
+    let folder = need!(corpus("TENURED_REAL_TRAFFIC"));
     let of = |name: &str| analysis(&folder.join(format!("{name}.log.gz")));
     for name in ["fast-leak", "late-leak"] {
         let report = of(name);

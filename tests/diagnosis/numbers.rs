@@ -40,7 +40,7 @@ fn allocation_includes_large_objects() {
         });
         // Whole regions, and the buffers that threads held, count too.
         assert!(
-            scrape.value("allocated_bytes_total").unwrap() <= before + 100.0 * MIB,
+            scrape.number("allocated_bytes_total") <= before + 100.0 * MIB,
             "{options:?}: {scrape}"
         );
     }

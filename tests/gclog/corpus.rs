@@ -4,20 +4,15 @@
 //! the file's name in backquotes first, and columns headed `Pauses` and `Seconds`.
 
 use std::fs;
-use std::io::{self, Write};
-use std::path::PathBuf;
 use std::time::Duration;
 
 use tenured::event::Event;
 use tenured::source::hotspot::log::parse;
+use tenured_testkit::{corpus, need};
 
 #[test]
 fn every_log_in_the_corpus_gives_its_count_and_total() {
-    let Some(folder) = std::env::var_os("TENURED_GC_LOG_CORPUS").map(PathBuf::from) else {
-        // Not `eprintln!`, which the harness swallows for a test that passes.
-        let notice = "SKIPPED the corpus of GC logs: TENURED_GC_LOG_CORPUS does not name a folder";
-        return writeln!(io::stderr(), "{notice}").unwrap();
-    };
+    let folder = need!(corpus("TENURED_GC_LOG_CORPUS"));
     let readme = fs::read_to_string(folder.join("README.md")).unwrap();
     let rows: Vec<Vec<_>> =
         readme.lines().map(|row| row.split('|').map(str::trim).collect()).collect();

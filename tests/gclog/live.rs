@@ -37,14 +37,8 @@ fn assert_agrees(
     let scrape =
         daemon.wait_for(jvm.pid(), &what, |it| it.value(count) >= Some(pauses.len() as f64));
     assert_eq!(scrape.value(count), Some(pauses.len() as f64), "{scrape}");
-    assert_close(seconds, scrape.value(seconds).unwrap(), pauses.iter().sum(), 1e-6);
+    assert_close(seconds, scrape.number(seconds), pauses.iter().sum(), 1e-6);
     scrape
-}
-
-/// Two series that are both missing must not pass for equal.
-#[track_caller]
-fn values<const N: usize>(scrape: &Scrape, names: [&str; N]) -> [f64; N] {
-    names.map(|name| scrape.value(name).unwrap_or_else(|| panic!("no {name} in {scrape}")))
 }
 
 const HISTOGRAM: [&str; 2] = ["gc_pause_seconds_count", "gc_pause_seconds_sum"];
@@ -93,8 +87,8 @@ fn every_collector_agrees_with_its_log(version: u32, collectors: &[&str]) {
                 // Either stopwatch can hold a slow write to the log, so the total is held to
                 // perfdata's own, where it has one for every pause.
                 if !matches!((version, *collector), (_, "Shenandoah") | (8, "G1") | (11, "Z")) {
-                    let [total, own] = [HISTOGRAM[1], "gc_collection_seconds_total"]
-                        .map(|it| scrape.value(it).unwrap());
+                    let [total, own] =
+                        [HISTOGRAM[1], "gc_collection_seconds_total"].map(|it| scrape.number(it));
                     assert_close("the total", total, own, 1e-6);
                 }
             } else {
@@ -102,10 +96,11 @@ fn every_collector_agrees_with_its_log(version: u32, collectors: &[&str]) {
             }
             if *collector == "G1" {
                 let young = scrape.with("kind", "young");
-                let [with_phases, all] = values(&young, ["gc_phase_pauses_total", STEPS[0]]);
+                let [with_phases, all] =
+                    ["gc_phase_pauses_total", STEPS[0]].map(|name| young.number(name));
                 assert!(all > 0.0 && with_phases == all, "{scrape}");
-                let phases = young.value("gc_phase_seconds_total").unwrap();
-                assert_close("the phases", phases, young.value(STEPS[1]).unwrap(), 0.02);
+                let phases = young.number("gc_phase_seconds_total");
+                assert_close("the phases", phases, young.number(STEPS[1]), 0.02);
             }
         }
     }
@@ -314,6 +309,6 @@ fn perfdata_counts_the_pauses_that_an_asynchronous_log_drops() {
         it.value("gc_log_dropped_lines_total") == all
     });
     let [counted, collections, explained] =
-        values(&scrape, [HISTOGRAM[0], "gc_collections_total", STEPS[0]]);
+        [HISTOGRAM[0], "gc_collections_total", STEPS[0]].map(|name| scrape.number(name));
     assert!(counted > 0.0 && counted == collections && explained <= counted, "{scrape}");
 }

@@ -5,7 +5,7 @@ use std::fs;
 use std::process::Command;
 
 use serde_json::{Value, json};
-use tenured_testkit::{Jdk, Jvm, daemon, need, tool};
+use tenured_testkit::{Jdk, Jvm, daemon, need, root, tool};
 
 use crate::rig::*;
 
@@ -93,9 +93,7 @@ fn counters_agree_with_jstat_and_mask_secrets_unless_asked() {
     let expected: Vec<_> = snap.lines().filter(|it| it.starts_with("sun.gc.collector.")).collect();
     assert!(expected.len() >= 10, "{snap}");
 
-    let maps = fs::read_to_string(format!("/proc/{pid}/maps")).unwrap();
-    let file = maps.split_whitespace().find(|word| word.contains("hsperfdata_")).unwrap();
-    for target in [&pid, file] {
+    for target in [&pid, jvm.perfdata().to_str().unwrap()] {
         let printed = stdout(&mut tenured(&["counters", target]));
         for (name, value) in expected.iter().map(|line| line.split_once('=').unwrap()) {
             let line = printed.lines().find_map(|line| line.strip_prefix(name)).unwrap().trim();

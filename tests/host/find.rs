@@ -2,19 +2,13 @@
 
 use std::fs;
 use std::os::unix::fs::symlink;
-use std::path::PathBuf;
 
 use rustix::process::Signal;
-use tenured_testkit::{DaemonBuilder, Jdk, Jvm, daemon, need};
+use tenured_testkit::{DaemonBuilder, Jdk, Jvm, daemon, need, root};
 
 use crate::rig::*;
 
 const HIDDEN: &str = "-XX:+PerfDisableSharedMem";
-
-fn perfdata_file(pid: u32) -> PathBuf {
-    let maps = fs::read_to_string(format!("/proc/{pid}/maps")).unwrap();
-    maps.split_whitespace().find(|word| word.contains("hsperfdata_")).unwrap().into()
-}
 
 #[test]
 fn two_capabilities_reach_every_user_and_namespace() {
@@ -67,7 +61,7 @@ fn no_capability_is_needed_for_one_s_own_user_and_the_rest_are_explained() {
     need!(root());
     let (jdk, installed, dir) = (need!(Jdk::find(17)), Installed::new(), open_dir());
     let command = via().user(NOBODY).then(["--bounding-set=-all"]).command(installed.path());
-    let daemon = tenured_testkit::DaemonBuilder::new(command).start();
+    let daemon = DaemonBuilder::new(command).start();
     assert_read(&daemon, &mut via().user(NOBODY).puppet(&jdk, &[]), 0.0, "perfdata");
 
     // With another group, its own user may not look into it, and can still read its file.
@@ -113,9 +107,9 @@ fn a_file_that_a_cleaner_removes_is_not_missed() {
     need!(root());
     let jdk = need!(Jdk::find(17));
     let [mut before, mut after] = [(); 2].map(|()| via().puppet(&jdk, &[]));
-    fs::remove_file(perfdata_file(before.pid())).unwrap();
+    fs::remove_file(before.perfdata()).unwrap();
     let daemon = via().capable_user().daemon().start();
-    fs::remove_file(perfdata_file(after.pid())).unwrap();
+    fs::remove_file(after.perfdata()).unwrap();
     assert_read(&daemon, &mut before, 0.0, "memory");
     assert_read(&daemon, &mut after, 0.0, "perfdata");
 }
@@ -160,10 +154,10 @@ fn a_killed_jvm_has_its_last_pauses_counted_and_leaves_no_ghost() {
     let daemon = daemon!().start();
     let mut jvm = via().puppet(&jdk, &[]);
     daemon.watches(jvm.pid());
-    let file = perfdata_file(jvm.pid());
+    let file = jvm.perfdata();
     let remains = fs::read(&file).unwrap();
 
-    daemon.process.signal(Signal::STOP);
+    daemon.process.stop();
     jvm.run("allocate 40 0");
     // Nothing reaps it, so it stays a zombie.
     jvm.process.signal(Signal::KILL);

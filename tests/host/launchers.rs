@@ -4,7 +4,7 @@ use std::fs;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use tenured_testkit::{Child, Jdk, Node, missing, need, tool, tools_dir, wait_until};
+use tenured_testkit::{Child, Jdk, Node, installed, need, root, tool, wait_until};
 
 use crate::name::three_apps;
 use crate::rig::*;
@@ -31,14 +31,13 @@ fn tomcat(jdk: &Jdk, base: &Path) -> Option<Child> {
 }
 
 fn spark(jdk: &Jdk, dir: &Path, name: &str) -> Option<Child> {
-    let bin = Some(tools_dir().join("spark/bin"))
-        .filter(|bin| bin.exists())
-        .or_else(|| missing("Spark"))?;
+    let submit = installed("spark/bin/spark-submit")?;
+    let python = submit.with_file_name("python");
     fs::write(dir.join("job.py"), JOB).unwrap();
-    let mut submit = Command::new(bin.join("spark-submit"));
+    let mut submit = Command::new(submit);
     submit.args(["--master", "local[1]", "--conf", "spark.ui.enabled=false", "--name", name]);
     submit.args(["job.py", "--name", "hunter2"]).current_dir(dir);
-    submit.env("JAVA_HOME", &jdk.home).env("PYSPARK_PYTHON", bin.join("python"));
+    submit.env("JAVA_HOME", &jdk.home).env("PYSPARK_PYTHON", python);
     submit.env("SPARK_LOCAL_IP", "127.0.0.1").env("SPARK_LOCAL_DIRS", dir);
     Some(Child::spawn(submit.stdout(Stdio::null()).stderr(Stdio::null())))
 }

@@ -5,8 +5,7 @@ use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use serde_json::Value;
-use tenured_testkit::{Child, Daemon, Jdk, Jvm, Node, Sample, daemon, need, wait_until};
+use tenured_testkit::{Child, Daemon, Jdk, Jvm, Node, Sample, daemon, need, root, wait_until};
 
 use crate::rig::*;
 
@@ -153,8 +152,7 @@ fn a_generic_jar_is_named_by_what_it_declares_or_where_it_runs() {
         assert_eq!(info(&daemon, jvm).labels["application"], *name);
     }
     let labels = info(&daemon, &apps[0].1).labels;
-    let detail = daemon.get(&format!("/api/v1/runtimes/{}", apps[0].1.pid()));
-    let detail: Value = serde_json::from_str(&detail).unwrap();
+    let detail = daemon.detail(apps[0].1.pid());
     for (key, value) in [
         ("pod_namespace", "staging"),
         ("pod_name", "checkout-7d9f8c6b54-x2x7k"),
@@ -179,7 +177,7 @@ fn unlike_programs_with_one_generic_name_get_a_warning_and_replicas_do_not() {
         });
     let daemon = node.daemon(TENURED).start();
     jvms.iter().for_each(|jvm| assert_eq!(info(&daemon, jvm).labels["application"], "app"));
-    let listing: Value = serde_json::from_str(&daemon.get("/api/v1/runtimes")).unwrap();
+    let listing = daemon.listing();
     let is_warned = jvms.each_ref().map(|jvm| {
         let (mut all, pid) =
             (listing["runtimes"].as_array().unwrap().iter(), jvm.pid().to_string());
@@ -209,7 +207,7 @@ fn the_start_time_is_known_with_or_without_counters() {
     let daemon = daemon!().start();
     for option in ["-XX:+UsePerfData", "-XX:-UsePerfData"] {
         let (before, jvm, after) = (now(), jdk.puppet([option]), now());
-        let started = daemon.watches(jvm.pid()).value("runtime_start_time_seconds").unwrap();
+        let started = daemon.watches(jvm.pid()).number("runtime_start_time_seconds");
         assert!((before - 0.05..after + 0.05).contains(&started), "{before} {started} {after}");
     }
 }

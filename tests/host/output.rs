@@ -5,8 +5,9 @@ use std::process::{Command, Stdio};
 
 use regex_lite::Regex;
 use rustix::process::Signal;
-use serde_json::Value;
-use tenured_testkit::{Daemon, Jdk, Jvm, Node, Scrape, assert_close, daemon, need, wait_until};
+use tenured_testkit::{
+    Daemon, Jdk, Jvm, Node, Scrape, assert_close, daemon, need, root, wait_until,
+};
 
 use crate::rig::*;
 
@@ -37,7 +38,7 @@ fn assert_explains(daemon: &Daemon, jvm: &Jvm, pauses: &[f64]) -> Scrape {
         it.value("gc_step_pauses_total") >= all
     });
     assert_eq!(scrape.value("gc_step_pauses_total"), all);
-    let seconds = scrape.value("gc_step_seconds_total").unwrap();
+    let seconds = scrape.number("gc_step_seconds_total");
     assert_close("their total", seconds, pauses.iter().sum(), 1e-6);
     scrape
 }
@@ -47,8 +48,7 @@ fn assert_explains(daemon: &Daemon, jvm: &Jvm, pauses: &[f64]) -> Scrape {
 fn explanation(daemon: &Daemon, jvm: &Jvm, reason: &str) -> String {
     daemon.watches(jvm.pid());
     wait_until(&format!("it has the problem {reason}"), || {
-        let detail = daemon.get(&format!("/api/v1/runtimes/{}", jvm.pid()));
-        let detail: Value = serde_json::from_str(&detail).unwrap();
+        let detail = daemon.detail(jvm.pid());
         let problem = detail["problems"].as_array()?.iter().find(|it| it["reason"] == reason)?;
         Some(format!("{} {}", problem["detail"], problem["fix"]))
     })
@@ -173,7 +173,7 @@ fn two_jvms_that_are_given_one_path_keep_their_own_pauses_across_a_rotation() {
         jvm
     });
     // Both write while the daemon is not looking, and the older one rotates the other's file away.
-    daemon.process.signal(Signal::STOP);
+    daemon.process.stop();
     while !dir.path().join("gc.log.1").exists() {
         older.run("collect 0");
     }
@@ -187,7 +187,6 @@ fn two_jvms_that_are_given_one_path_keep_their_own_pauses_across_a_rotation() {
 
 /// Stops a JVM while its log has the start of a full pause, and not the end.
 fn freeze_in_a_pause(jvm: &mut Jvm) {
-    let state = |jvm: &Jvm| fs::read_to_string(format!("/proc/{}/status", jvm.pid())).unwrap();
     let is_in_pause = |jvm: &Jvm| {
         let log = jvm.read("gc.log");
         log.lines().rfind(|line| line.contains("Pause Full")).is_some_and(|it| !it.ends_with("ms"))
@@ -195,8 +194,7 @@ fn freeze_in_a_pause(jvm: &mut Jvm) {
     wait_until("it is stopped in a pause", || {
         jvm.begin("gc");
         std::thread::sleep(std::time::Duration::from_millis(10));
-        jvm.process.signal(Signal::STOP);
-        wait_until("it has stopped", || state(jvm).contains("(stopped)").then_some(()));
+        jvm.process.stop();
         if is_in_pause(jvm) {
             return Some(());
         }

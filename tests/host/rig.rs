@@ -6,9 +6,8 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
-use serde_json::Value;
 use tempfile::TempDir;
-use tenured_testkit::{Daemon, DaemonBuilder, JVMS_ONLY, Jdk, Jvm, Scrape, missing, tool};
+use tenured_testkit::{Daemon, DaemonBuilder, JVMS_ONLY, Jdk, Jvm, Scrape, tool};
 
 pub const TENURED: &str = env!("CARGO_BIN_EXE_tenured");
 pub const NOBODY: u32 = 65534;
@@ -17,14 +16,6 @@ pub const STRANGER: u32 = 54321;
 const DAEMON_USER: u32 = 54320;
 
 const SMALL_HEAP: [&str; 3] = ["-XX:+UseSerialGC", "-Xmx32m", "-XX:TieredStopAtLevel=1"];
-
-/// For `need!`: that this test may change user and make namespaces.
-pub fn root() -> Option<()> {
-    tool("setpriv")?;
-    let unshare =
-        Command::new(tool("unshare")?).args(["--mount", "--pid", "--fork", "true"]).output();
-    unshare.unwrap().status.success().then_some(()).or_else(|| missing("root"))
-}
 
 /// A directory that every user may write to.
 pub fn open_dir() -> TempDir {
@@ -165,9 +156,7 @@ pub fn assert_read(daemon: &Daemon, jvm: &mut Jvm, uncounted: f64, source: &str)
         it.value("gc_collections_total") == Some(logged)
     });
     assert_eq!(problems(&series), [""; 0]);
-    let detail: Value =
-        serde_json::from_str(&daemon.get(&format!("/api/v1/runtimes/{pid}"))).unwrap();
-    assert_eq!(detail["sources"][0], source);
+    assert_eq!(daemon.detail(pid)["sources"][0], source);
 }
 
 pub fn problems(series: &Scrape) -> Vec<String> {

@@ -1,13 +1,13 @@
 //! Local users control everything that the daemon reads.
 
 use std::ffi::OsStr;
-use std::fs::{self, File};
+use std::fs;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::chown;
 use std::process::Command;
 
 use rustix::process::Signal;
-use tenured_testkit::{Child, Daemon, Jdk, Jvm, daemon, missing, need, tool, wait_until};
+use tenured_testkit::{Child, Daemon, Jdk, Jvm, daemon, missing, need, root, tool, wait_until};
 
 use crate::rig::*;
 
@@ -92,9 +92,7 @@ fn hostile_strings_stay_text() {
     for text in &said {
         assert!(!text.contains(|it: char| it.is_control() && it != '\n'), "{text:?}");
     }
-    let page = dir.path().join("metrics");
-    fs::write(&page, &said[0]).unwrap();
-    stdout(Command::new(promtool).args(["check", "metrics"]).stdin(File::open(page).unwrap()));
+    daemon.assert_passes(&promtool);
 }
 
 #[test]

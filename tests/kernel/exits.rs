@@ -4,7 +4,7 @@ use rustix::process::Signal;
 use serde_json::{Value, json};
 use tenured_testkit::{Daemon, Jdk, Jvm, Scrape, missing, need, wait_until};
 
-use crate::{detail, having, json, quick_daemon, unique};
+use crate::{having, quick_daemon, unique};
 
 const SMALL: &str = "-Xmx32m -XX:MaxMetaspaceSize=16m -XX:TieredStopAtLevel=1";
 
@@ -48,7 +48,7 @@ fn assert_reasons(cases: Vec<(u32, &str, End, &str)>) {
         let scrape = wait_for_exit(&daemon, &application);
         assert_eq!(counted(&scrape), [(reason.to_owned(), 1.0)], "{application}");
         assert!(scrape.named("runtime_exits_total").all(|it| !it.labels.contains_key("pid")));
-        assert_eq!(detail(&daemon, &jvm)["exit"]["reason"], reason);
+        assert_eq!(daemon.detail(jvm.pid())["exit"]["reason"], reason);
     }
 }
 
@@ -99,14 +99,12 @@ fn a_post_mortem_outlives_the_process_and_its_series() {
     daemon.wait_for(jvm.pid(), "its series are gone", |it| it.samples.is_empty());
 
     let post_mortem = wait_until("it is listed", || {
-        having(&json(&daemon, "runtimes")["post_mortems"], "application", &application)
-            .pop()
-            .cloned()
+        having(&daemon.listing()["post_mortems"], "application", &application).pop().cloned()
     });
     let exit = &post_mortem["exit"];
     assert_eq!([&exit["reason"], &exit["code"]], [&json!("heap_full"), &json!(1)]);
     assert!(post_mortem["heap_used_bytes"].as_u64() > Some(28 << 20), "{post_mortem}");
-    assert!(!having(&detail(&daemon, &jvm)["pauses"], "kind", "full").is_empty());
+    assert!(!having(&daemon.detail(jvm.pid())["pauses"], "kind", "full").is_empty());
 }
 
 #[test]
@@ -116,7 +114,7 @@ fn runtimes_that_die_before_they_are_exported_make_a_crash_loop_and_jobs_do_not(
     let daemon = daemon.env("TENURED_LOG_LEVEL", "debug").start();
     let [looping, job] = ["looping", "job"].map(unique);
     let loops = |application: &str| -> Vec<Value> {
-        let listing = json(&daemon, "runtimes");
+        let listing = daemon.listing();
         having(&listing["crash_loops"], "application", application).into_iter().cloned().collect()
     };
     for deaths in 1..=3 {

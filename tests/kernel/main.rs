@@ -16,21 +16,13 @@ fn unique(name: &str) -> String {
     format!("{name}-{}", std::process::id())
 }
 
-fn json(daemon: &Daemon, path: &str) -> Value {
-    serde_json::from_str(&daemon.get(&format!("/api/v1/{path}"))).unwrap()
-}
-
-fn detail(daemon: &Daemon, jvm: &Jvm) -> Value {
-    json(daemon, &format!("runtimes/{}", jvm.pid()))
-}
-
 /// The items of an array that have this value in this field.
 fn having<'a>(items: &'a Value, field: &str, value: &str) -> Vec<&'a Value> {
     items.as_array().unwrap().iter().filter(|item| item[field] == value).collect()
 }
 
 fn finding(daemon: &Daemon, jvm: &Jvm, rule: &str) -> Option<Value> {
-    having(&detail(daemon, jvm)["diagnosis"], "rule", rule).pop().cloned()
+    having(&daemon.detail(jvm.pid())["diagnosis"], "rule", rule).pop().cloned()
 }
 
 fn wait_for_finding(daemon: &Daemon, jvm: &Jvm, rule: &str) -> Value {

@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde_json::Value;
 use tenured_testkit::{Cgroup, Daemon, Hog, Jdk, Jvm, assert_close, need, wait_until};
 
-use crate::{detail, finding, quick_daemon, wait_for_finding};
+use crate::{finding, quick_daemon, wait_for_finding};
 
 const HEAP: &str = "-Xms128m -Xmx128m -Xmn64m -XX:SurvivorRatio=2 -XX:ParallelGCThreads=2";
 
@@ -28,7 +28,7 @@ fn the_parts_add_up_to_the_jvm_s_own_times_and_cpu_is_that_of_its_threads() {
     daemon.wait_for(jvm.pid(), "it has paused", |it| it.value("gc_collections_total") > Some(10.0));
     jvm.run("survivors 0");
 
-    let pauses = detail(&daemon, &jvm)["pauses"].as_array().unwrap().clone();
+    let pauses = daemon.detail(jvm.pid())["pauses"].as_array().unwrap().clone();
     let split = Vec::from_iter(pauses.iter().filter(|pause| pause["split"].is_object()));
     assert!(2 * split.len() > pauses.len(), "{pauses:?}");
     for pause in split {
@@ -39,8 +39,8 @@ fn the_parts_add_up_to_the_jvm_s_own_times_and_cpu_is_that_of_its_threads() {
     }
     // JDK 25 keeps the CPU time of the thread that does Serial's collections.
     let scrape = daemon.scrape_with("pid", jvm.pid());
-    let ours = scrape.with("part", "cpu").value("gc_pause_part_seconds_total").unwrap();
-    let theirs = scrape.with("threads", "vm").value("gc_thread_cpu_seconds_total").unwrap();
+    let ours = scrape.with("part", "cpu").number("gc_pause_part_seconds_total");
+    let theirs = scrape.with("threads", "vm").number("gc_thread_cpu_seconds_total");
     assert_close("CPU time", ours, theirs, 0.25);
 }
 

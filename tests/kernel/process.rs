@@ -4,7 +4,7 @@ use procfs::process::Process;
 use rustix::process::Signal;
 use tenured_testkit::{Cgroup, Daemon, Jdk, Jvm, assert_close, need, wait_until};
 
-use crate::{detail, finding, quick_daemon, wait_for_finding};
+use crate::{finding, quick_daemon, wait_for_finding};
 
 fn watched(daemon: &Daemon, jdk: &Jdk, options: &str) -> Jvm {
     let jvm =
@@ -18,17 +18,17 @@ fn a_stopped_jvm_is_frozen_until_it_continues_and_its_sizes_are_the_kernel_s() {
     let daemon = quick_daemon().start();
     let jvm = watched(&daemon, &need!(Jdk::find(17)), "-Xmx32m");
     assert_eq!(finding(&daemon, &jvm, "frozen"), None);
-    jvm.process.signal(Signal::STOP);
+    jvm.process.stop();
     let found = wait_for_finding(&daemon, &jvm, "frozen");
     assert!(found["text"].as_str().unwrap().contains("stopped by a signal"));
-    assert_eq!(detail(&daemon, &jvm)["status"], "critical");
+    assert_eq!(daemon.detail(jvm.pid())["status"], "critical");
 
     let (scrape, process) = (daemon.watches(jvm.pid()), Process::new(jvm.pid() as i32).unwrap());
     let resident = (process.status().unwrap().vmrss.unwrap() << 10) as f64;
-    assert_close("resident size", scrape.value("process_resident_bytes").unwrap(), resident, 0.05);
+    assert_close("resident size", scrape.number("process_resident_bytes"), resident, 0.05);
     let threads = process.tasks().unwrap().flatten();
     let cpu = threads.map(|it| it.schedstat().unwrap().sum_exec_runtime as f64 / 1e9).sum::<f64>();
-    let ours = scrape.value("process_cpu_seconds_total").unwrap();
+    let ours = scrape.number("process_cpu_seconds_total");
     assert!((ours - cpu).abs() < 0.03 + 0.1 * cpu, "{ours} and {cpu}");
     assert!(scrape.value("process_swap_bytes").is_some());
 

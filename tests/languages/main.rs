@@ -7,16 +7,11 @@ mod python;
 
 use std::path::{Path, PathBuf};
 
-use tenured_testkit::{Daemon, Scrape, missing, tools_dir};
+use tenured_testkit::{Daemon, Scrape};
 
 /// One of the programs beside these tests.
 fn fixture(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/languages/programs").join(name)
-}
-
-/// A version of a runtime that `cargo xtask check` installs, such as `node24/bin/node`.
-fn other_version(path: &str) -> Option<PathBuf> {
-    Some(tools_dir().join(path)).filter(|it| it.is_file()).or_else(|| missing(path))
 }
 
 /// The sum of a metric's series that have this label value, or 0 if there are none.
@@ -30,10 +25,6 @@ fn pauses(scrape: &Scrape, kind: &str) -> f64 {
 
 fn collections(scrape: &Scrape, kind: &str) -> f64 {
     total(scrape, "gc_collections_total", "kind", kind)
-}
-
-fn label(scrape: &Scrape, name: &str) -> String {
-    scrape.label_values("runtime_info", name).concat()
 }
 
 /// The last word on a runtime. One that has exited keeps its totals, and loses its own gauges.

@@ -7,11 +7,11 @@ use std::process::{Command, Stdio};
 use std::sync::Arc;
 
 use serde_json::json;
-use tenured_testkit::{Child, Scrape, assert_close, daemon, need, wait_until};
+use tenured_testkit::{Child, Program, Scrape, assert_close, daemon, installed, need, wait_until};
 
 use crate::install::Install;
-use crate::program::{Program, run, succeed};
-use crate::{after_exit, collections, fixture, label, other_version, pauses, total};
+use crate::program::{run, succeed};
+use crate::{after_exit, collections, fixture, pauses, total};
 
 const MIB: f64 = (1 << 20) as f64;
 
@@ -35,7 +35,7 @@ fn project() -> Option<Arc<Install>> {
 fn on_each_version(check: impl Fn(&dyn Fn(&Path) -> Command)) {
     let install = need!(project());
     check(&|area| install.command(area));
-    let newest = need!(other_version("node24/bin/node"));
+    let newest = need!(installed("node24/bin/node"));
     check(&|area| install.command_of(&newest, area));
 }
 
@@ -73,7 +73,7 @@ fn pauses_are_those_of_trace_gc() {
         assert_eq!(step("marking_finish"), traced[1]);
         assert_eq!(step("non_incremental"), traced[2] - traced[1]);
         assert_eq!(scrape.value("gc_pauses_estimated_total"), Some(0.0));
-        assert_eq!([label(&scrape, "runtime"), label(&scrape, "collector")], ["node", "v8"]);
+        assert_eq!([scrape.info("runtime"), scrape.info("collector")], ["node", "v8"]);
     });
 }
 
@@ -87,7 +87,7 @@ fn promotion_and_pause_time_are_those_of_trace_gc_nvp() {
         let finished = succeed(&mut command);
         let (trace, scrape) = (finished.stdout, after_exit(&daemon, finished.pid));
 
-        let promoted = scrape.value("promoted_bytes_total").unwrap();
+        let promoted = scrape.number("promoted_bytes_total");
         assert!(promoted > 50.0 * MIB, "{scrape}");
         assert_close("promoted bytes", promoted, scavenge_sum(&trace, "promoted="), 0.1);
         // The callbacks enclose what V8 times, and V8 rounds each pause to 0.1 ms.
@@ -123,8 +123,8 @@ fn spaces_and_headroom_are_v8s_own_while_the_event_loop_is_blocked() {
         assert_eq!(scrape.value("heap_max_bytes"), Some(limit));
         // V8 reserves three semi-spaces for the young generation.
         assert_eq!(old_limit(&scrape), Some(limit - 3.0 * 8.0 * MIB));
-        assert!(scrape.value("promotion_padded_avg_bytes").unwrap() > 0.0);
-        assert!(scrape.value("promotion_headroom_ratio").unwrap() > 1.0);
+        assert!(scrape.number("promotion_padded_avg_bytes") > 0.0);
+        assert!(scrape.number("promotion_headroom_ratio") > 1.0);
     });
 }
 
@@ -180,7 +180,7 @@ fn each_worker_thread_is_a_runtime_however_it_ends() {
             let published = [pauses(&scrape, "young"), pauses(&scrape, "full")];
             assert!(traced.contains(&published), "{published:?} is not among {traced:?}");
             assert!(published[1] >= f64::from(number));
-            assert_eq!(label(&scrape, "application"), "workers");
+            assert_eq!(scrape.info("application"), "workers");
         }
     });
 }
@@ -242,7 +242,7 @@ fn it_loads_every_way_and_is_named_after_code_and_never_after_an_argument() {
         let mut node = install.command(&daemon.area);
         succeed(node.env("TENURED_APPLICATION", variable).args(arguments).arg("/secret")).pid
     });
-    let names = pids.map(|pid| label(&daemon.watches(pid), "application"));
+    let names = pids.map(|pid| daemon.watches(pid).info("application"));
     assert_eq!(names, cases.map(|(.., name)| name));
 }
 

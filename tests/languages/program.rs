@@ -1,34 +1,8 @@
-//! A program under test that takes a line and answers with a line of JSON.
+//! A program that is run to its end.
 
-use std::io::{BufRead, BufReader, Write};
-use std::process::{ChildStdout, Command, Stdio};
+use std::process::{Command, Stdio};
 
-use serde_json::Value;
 use tenured_testkit::Child;
-
-pub struct Program {
-    pub process: Child,
-    answers: BufReader<ChildStdout>,
-}
-
-impl Program {
-    pub fn spawn(command: &mut Command) -> Self {
-        let mut process = Child::spawn(command.stdin(Stdio::piped()).stdout(Stdio::piped()));
-        Self { answers: BufReader::new(process.stdout.take().unwrap()), process }
-    }
-
-    pub fn pid(&self) -> u32 {
-        self.process.id()
-    }
-
-    #[track_caller]
-    pub fn ask(&mut self, request: &str) -> Value {
-        writeln!(self.process.stdin.as_mut().unwrap(), "{request}").unwrap();
-        let mut answer = String::new();
-        self.answers.read_line(&mut answer).unwrap();
-        serde_json::from_str(&answer).unwrap_or_else(|_| panic!("{request} gave {answer:?}"))
-    }
-}
 
 /// What a program left behind.
 #[derive(Debug)]

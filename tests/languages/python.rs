@@ -6,11 +6,13 @@ use std::path::Path;
 use std::process::{Command, Stdio};
 
 use serde_json::{Value, json};
-use tenured_testkit::{Child, Sandbox, Scrape, daemon, get, need, tool, wait_until};
+use tenured_testkit::{
+    Child, Program, Sandbox, Scrape, daemon, get, installed, need, tool, wait_until,
+};
 
 use crate::install::Install;
-use crate::program::{Program, run, succeed};
-use crate::{after_exit, collections, fixture, label, other_version, pauses, total};
+use crate::program::{run, succeed};
+use crate::{after_exit, collections, fixture, pauses, total};
 
 fn puppet(mut python: Command) -> Program {
     Program::spawn(python.arg(fixture("puppet.py")))
@@ -52,8 +54,8 @@ fn assert_publishes_what_cpython_counts(python: impl FnOnce(&Path) -> Command) {
     assert_eq!([gauge(1, "count"), gauge(2, "count")], counts[1..]);
     assert_eq!(scrape.value("gc_pauses_estimated_total"), Some(0.0));
     assert_eq!(scrape.value("promoted_bytes_total"), None);
-    assert_eq!(label(&scrape, "runtime"), "cpython");
-    assert_eq!(label(&scrape, "version"), program.ask("__import__('platform').python_version()"));
+    assert_eq!(scrape.info("runtime"), "cpython");
+    assert_eq!(scrape.info("version"), program.ask("__import__('platform').python_version()"));
 }
 
 #[test]
@@ -66,7 +68,7 @@ fn publishes_each_collection_by_generation() {
 fn one_wheel_serves_the_oldest_and_the_newest_python() {
     let install = need!(Install::python());
     for version in ["3.10", "3.14"] {
-        let python = need!(other_version(&format!("python{version}/bin/python3")));
+        let python = need!(installed(&format!("python{version}/bin/python3")));
         assert_publishes_what_cpython_counts(|area| borrowing(&install, &python, area));
     }
 }
@@ -74,7 +76,7 @@ fn one_wheel_serves_the_oldest_and_the_newest_python() {
 #[test]
 fn the_increments_of_an_incremental_collector_are_no_young_collections() {
     let (install, daemon) = (need!(Install::python()), daemon!().start());
-    let python = need!(other_version("python3.14.3/bin/python3"));
+    let python = need!(installed("python3.14.3/bin/python3"));
     let mut program = puppet(borrowing(&install, &python, &daemon.area));
     // Its statistics leave out the increments that find no work due, though it stops for those too.
     program.ask(
@@ -87,7 +89,7 @@ fn the_increments_of_an_incremental_collector_are_no_young_collections() {
         it.value("gc_pause_seconds_count") == Some(counted.iter().sum())
     });
     assert_eq!(["young", "cycle", "full"].map(|kind| pauses(&scrape, kind)), counted);
-    assert_eq!(label(&scrape, "collector"), "incremental");
+    assert_eq!(scrape.info("collector"), "incremental");
 }
 
 #[test]
@@ -95,14 +97,14 @@ fn a_process_that_can_be_read_and_also_publishes_counts_once() {
     let (install, sandbox) = (need!(Install::python()), need!(Sandbox::new()));
     let daemon = sandbox.daemon(env!("CARGO_BIN_EXE_tenured")).start();
     let borrowed = borrowing(&install, Path::new("python"), &daemon.area);
-    let mut python = sandbox.command(need!(other_version("python3.15/bin/python3")));
+    let mut python = sandbox.command(need!(installed("python3.15/bin/python3")));
     python.envs(borrowed.get_envs().filter_map(|(name, value)| Some((name, value?))));
     python.args(["-c", "input(); import tenured; tenured.start(); input()"]);
     let mut program = Child::spawn(python.stdin(Stdio::piped()).stderr(Stdio::null()));
 
     let sources_are = |wanted: Value| {
         wait_until(&format!("the sources are {wanted}"), || {
-            let listing: Value = serde_json::from_str(&daemon.get("/api/v1/runtimes")).unwrap();
+            let listing = daemon.listing();
             let runtimes = listing["runtimes"].as_array().unwrap().iter();
             (Value::from_iter(runtimes.map(|it| it["sources"][0].clone())) == wanted).then_some(())
         });
@@ -117,7 +119,7 @@ fn a_process_that_can_be_read_and_also_publishes_counts_once() {
 #[ignore = "builds the package a second time"]
 fn a_free_threaded_interpreter_keeps_its_gil_off() {
     let maturin = need!(tool("maturin"));
-    let python = need!(other_version("python3.14t/bin/python3"));
+    let python = need!(installed("python3.14t/bin/python3"));
     let (dir, daemon) = (tempfile::tempdir().unwrap(), daemon!().start());
     let mut build = Command::new(maturin);
     build.current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/publishers/python"));
@@ -145,7 +147,7 @@ fn a_pause_lasts_as_long_as_the_program_was_stopped() {
     let mut program = puppet(install.command(&daemon.area));
     let stopped = program.ask("timed_collection(finalizer_seconds=0.05)").as_f64().unwrap();
     let scrape = daemon.wait_for(program.pid(), "it is counted", |it| pauses(it, "full") == 1.0);
-    let published = scrape.value("gc_pause_seconds_sum").unwrap();
+    let published = scrape.number("gc_pause_seconds_sum");
     assert!((0.05..=stopped).contains(&published), "{published} s of {stopped} s");
     let average = scrape.with("kind", "full").value("gc_pause_avg_seconds");
     assert_eq!(average, None, "a collection that was asked for tells nothing about load");
@@ -180,7 +182,7 @@ fn a_forked_child_is_its_own_runtime_whether_python_or_c_forked_it() {
     for (fork, full) in [("os.fork", 0), ("os.fork", 3), ("fork_in_c", 2)] {
         let child = after_exit(&daemon, parent.ask(&format!("in_child({fork}, {full})")));
         assert_eq!(pauses(&child, "full"), f64::from(full), "{fork}");
-        assert_eq!(label(&child, "application"), "puppet");
+        assert_eq!(child.info("application"), "puppet");
     }
     parent.ask("gc.collect()");
     daemon.wait_for(parent.pid(), "it has its own alone", |it| pauses(it, "full") == 1.0);
@@ -271,7 +273,7 @@ fn the_launcher_runs_a_program_just_as_python_does() {
         assert_eq!((launched.code, launched.stderr.as_str()), (Some(7), ""), "{target:?}");
         assert_eq!(launched.stdout, plain.stdout);
         let scrape = after_exit(&daemon, launched.pid);
-        assert_eq!(label(&scrape, "application"), application);
+        assert_eq!(scrape.info("application"), application);
         assert!(pauses(&scrape, "full") >= 1.0, "{scrape}");
     }
 }
@@ -314,7 +316,7 @@ fn the_application_is_named_after_code_and_never_after_an_argument() {
         let mut python = install.command(&daemon.area);
         succeed(python.env("TENURED_APPLICATION", variable).args(arguments).arg("secret")).pid
     });
-    let names = pids.map(|pid| label(&daemon.watches(pid), "application"));
+    let names = pids.map(|pid| daemon.watches(pid).info("application"));
     assert_eq!(names, cases.map(|(.., name)| name));
 }
 

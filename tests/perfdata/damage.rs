@@ -3,8 +3,7 @@
 use std::fs::File;
 use std::os::unix::fs::FileExt;
 
-use rustix::process::Signal;
-use tenured_testkit::{Jdk, daemon, need, wait_until};
+use tenured_testkit::{Jdk, daemon, need};
 
 use crate::{pause_count, watched};
 
@@ -26,12 +25,7 @@ fn a_damaged_file_is_reported_once_whether_met_early_or_late() {
     let victims = DAMAGES.map(|(reason, words, damage)| {
         let jvm = watched(&early, &jdk, options);
         // A running JVM would write to the file again, and die of it if it is cut short.
-        jvm.process.signal(Signal::STOP);
-        let process = procfs::process::Process::new(jvm.pid() as i32).unwrap();
-        wait_until("all its threads have stopped", || {
-            let mut threads = process.tasks().ok()?.flatten();
-            threads.all(|it| it.stat().is_ok_and(|stat| stat.state == 'T')).then_some(())
-        });
+        jvm.process.stop();
         damage(&File::options().write(true).open(jvm.perfdata()).unwrap()).unwrap();
         (jvm, reason, words)
     });

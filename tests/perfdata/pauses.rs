@@ -217,7 +217,7 @@ fn shows_a_long_pause_while_it_lasts(jdk: &Jdk) {
 
     // Stopped in a pause, it stays there, and the pause can be made as long as we like.
     wait_until("the JVM is stopped in a full collection", || {
-        jvm.process.signal(Signal::STOP);
+        jvm.process.stop();
         let counters = jdk.counters(jvm.pid());
         let [entry, exit] = ["Entry", "Exit"].map(|it| format!("sun.gc.collector.1.last{it}Time"));
         (counters[&entry] > counters[&exit]).then_some(()).or_else(|| {

@@ -32,12 +32,12 @@ fn parallel_matches_the_jvms_own_estimate(jdk: &Jdk, sizing: &str) {
     ] {
         println!("{ours}: {:?} against {}", scrape.value(ours), counters[theirs]);
         assert!(counters[theirs] > 100_000.0, "{theirs} is too small to compare");
-        assert_close(ours, scrape.value(ours).unwrap(), counters[theirs], 0.001);
+        assert_close(ours, scrape.number(ours), counters[theirs], 0.001);
     }
     let old = |name| counters[&format!("sun.gc.generation.1.space.0.{name}")];
     let headroom = old("maxCapacity") - old("used");
     let expected = headroom / counters["sun.gc.policy.avgPromotedPaddedAvg"];
-    assert_close("headroom", scrape.value("promotion_headroom_ratio").unwrap(), expected, 0.001);
+    assert_close("headroom", scrape.number("promotion_headroom_ratio"), expected, 0.001);
 }
 
 cases! { serial_matches_the_formula_over_its_log:
@@ -72,13 +72,8 @@ fn serial_matches_the_formula_over_its_log(jdk: &Jdk) {
     assert_eq!(samples.len(), KEEP.len());
     let scrape = scrape.unwrap();
     assert_eq!(scrape.value("promotion_samples_skipped_total"), Some(0.0));
-    assert_close(
-        "the total",
-        scrape.value("promoted_bytes_total").unwrap(),
-        samples.iter().sum(),
-        0.001,
-    );
-    let ours = scrape.value("promotion_padded_avg_bytes").unwrap();
+    assert_close("the total", scrape.number("promoted_bytes_total"), samples.iter().sum(), 0.001);
+    let ours = scrape.number("promotion_padded_avg_bytes");
     println!("{ours} against {}", padded_average(&samples));
     assert_close("the padded average", ours, padded_average(&samples), 0.01);
 }
@@ -124,9 +119,9 @@ fn g1_is_near_its_plab_bytes_despite_mixed_pauses(jdk: &Jdk) {
             young_only.extend(plab_bytes.take());
         }
     }
-    let skipped = scrape.value("promotion_samples_skipped_total").unwrap();
-    let samples = scrape.with("kind", "young").value("gc_pause_seconds_count").unwrap() - skipped;
-    let ours = scrape.value("promoted_bytes_total").unwrap() / samples;
+    let skipped = scrape.number("promotion_samples_skipped_total");
+    let samples = scrape.with("kind", "young").number("gc_pause_seconds_count") - skipped;
+    let ours = scrape.number("promoted_bytes_total") / samples;
     let theirs = young_only.iter().sum::<f64>() / young_only.len() as f64;
     println!("{ours} against {theirs}, from {samples} samples with {skipped} skipped");
     assert_close("mean promotion", ours, theirs, 0.15);

@@ -21,7 +21,7 @@ fn allocation_is_what_the_program_allocated(jdk: &Jdk, collector: &str) {
         let logged = oracle::pauses(jvm.output()).len() as f64;
         daemon.wait_for(jvm.pid(), "it has seen them", |it| crate::pause_count(it) == logged);
     }
-    let allocated = daemon.scrape_with("pid", jvm.pid()).value("allocated_bytes_total").unwrap();
+    let allocated = daemon.scrape_with("pid", jvm.pid()).number("allocated_bytes_total");
     assert_close("allocated bytes", allocated, f64::from(240 << 20), 0.08);
 }
 
@@ -55,10 +55,10 @@ fn parallels_policy_counters_are_opt_in_and_in_true_units() {
 
     jvm.run("retain 48");
     let scrape = [60, 60].map(|keep| collect_in_step(&daemon, &mut jvm, keep))[1].clone();
-    let latest = scrape.with("name", "minorPauseTime").value("parallel_policy_seconds").unwrap();
+    let latest = scrape.with("name", "minorPauseTime").number("parallel_policy_seconds");
     let logged = oracle::pauses(jvm.output()).last().unwrap().seconds;
     assert!(0.001 <= latest && latest <= logged, "{latest} s against {logged} s");
-    let cost = |name| scrape.with("name", name).value("parallel_policy_ratio").unwrap();
+    let cost = |name| scrape.with("name", name).number("parallel_policy_ratio");
     assert_close("the costs' sum", cost("minorGcCost") + cost("mutatorCost"), 1.0, 0.021);
     assert_eq!(plain.watches(jvm.pid()).value("parallel_policy_bytes"), None);
 }
@@ -70,7 +70,7 @@ fn collector_threads_cpu_is_part_of_the_processs() {
     let mut jvm = watched(&daemon, &jdk, "-XX:+UseG1GC -Xmx128m");
     jvm.run("hoard 32");
     let scrape = collect_in_step(&daemon, &mut jvm, 0).with("threads", "parallel_workers");
-    let seconds = scrape.value("gc_thread_cpu_seconds_total").unwrap();
+    let seconds = scrape.number("gc_thread_cpu_seconds_total");
     let stat = procfs::process::Process::new(jvm.pid() as i32).unwrap().stat().unwrap();
     let process = (stat.utime + stat.stime) as f64 / procfs::ticks_per_second() as f64;
     assert!(0.005 < seconds && seconds < process, "{seconds} s of {process} s");

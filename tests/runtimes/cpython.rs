@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use tenured_testkit::{Sandbox, Scrape, assert_close, installed, need};
 
-use crate::rig::{Answer, Puppet, TENURED, counted, info, python, value, while_stopped};
+use crate::rig::{Answer, Puppet, TENURED, counted, python, while_stopped};
 
 pub fn newest() -> Option<PathBuf> {
     installed("python3.15/bin/python3")
@@ -18,13 +18,13 @@ fn assert_agrees(series: &Scrape, own: &Answer) {
     for (kind, generations) in [("young", &[0, 1][..]), ("full", &[2])] {
         let series = series.with("kind", kind);
         for count in ["gc_pause_seconds_count", "gc_collections_total"] {
-            assert_eq!(value(&series, count), sum(own, "collections", generations), "{kind}");
+            assert_eq!(series.number(count), sum(own, "collections", generations), "{kind}");
         }
         for total in ["gc_pause_seconds_sum", "gc_collection_seconds_total"] {
-            assert_close(total, value(&series, total), sum(own, "duration", generations), 1e-4);
+            assert_close(total, series.number(total), sum(own, "duration", generations), 1e-4);
         }
     }
-    let collected = value(&series.with("name", "collected_objects"), "policy_value_total");
+    let collected = series.with("name", "collected_objects").number("policy_value_total");
     assert_eq!(collected, sum(own, "collected", &[0, 1, 2]));
 }
 
@@ -43,10 +43,10 @@ fn cpython_is_read_as_it_reports() {
         series
     };
     let at_start = agreed("report", true);
-    let labels = ["application", "runtime", "version"].map(|label| info(&at_start, label));
+    let labels = ["application", "runtime", "version"].map(|label| at_start.info(label));
     assert_eq!(labels, ["puppet", "cpython", "3.15.1"]);
 
-    let estimated = |series: &Scrape| value(series, "gc_pauses_estimated_total");
+    let estimated = |series: &Scrape| series.number("gc_pauses_estimated_total");
     for order in ["gc 0", "gc 1", "gc 2"] {
         assert_eq!(estimated(&agreed(order, true)), estimated(&at_start));
     }

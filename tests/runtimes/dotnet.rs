@@ -2,12 +2,11 @@
 
 use std::process::Command;
 
-use serde_json::Value;
 use tenured_testkit::{
     Daemon, Sandbox, Scrape, assert_close, dotnet, dotnet_puppet, installed, need,
 };
 
-use crate::rig::{Answer, Puppet, TENURED, info, value, while_stopped};
+use crate::rig::{Answer, Puppet, TENURED, while_stopped};
 
 const HARD_LIMIT: (&str, &str) = ("DOTNET_GCHeapHardLimit", "12300000");
 
@@ -39,9 +38,9 @@ fn assert_read_as_it_reports(major: u32, collector: &str, variables: &[(&str, &s
     command.envs(variables.iter().copied());
     let mut puppet = Puppet::start(&mut command);
     let (unused, own) = caught_up(&daemon, &mut puppet);
-    let labels = ["application", "runtime", "collector"].map(|label| info(&unused, label));
+    let labels = ["application", "runtime", "collector"].map(|label| unused.info(label));
     assert_eq!(labels, ["Puppet", "dotnet", collector]);
-    assert!(info(&unused, "version").starts_with(&format!("{major}.0.")));
+    assert!(unused.info("version").starts_with(&format!("{major}.0.")));
     assert_eq!(own["index"], 0.0);
 
     // Each collection by itself, against the record that the program reads.
@@ -53,8 +52,9 @@ fn assert_read_as_it_reports(major: u32, collector: &str, variables: &[(&str, &s
         let (after, own) = caught_up(&daemon, &mut puppet);
         let kind = if own["generation"] == 2.0 { "full" } else { "young" };
         let growth = |metric: &str, labelled: bool| {
-            let of = |all: &Scrape| {
-                value(&if labelled { all.with("kind", kind) } else { all.clone() }, metric)
+            let of = |all: &Scrape| match labelled {
+                true => all.with("kind", kind).number(metric),
+                false => all.number(metric),
             };
             of(&after) - of(&before)
         };
@@ -64,14 +64,13 @@ fn assert_read_as_it_reports(major: u32, collector: &str, variables: &[(&str, &s
             let promoted = if kind == "young" { own["old_after"] - own["old_before"] } else { 0.0 };
             assert_eq!(growth("promoted_bytes_total", false), promoted, "{order}");
         }
-        assert_eq!(value(&after, "heap_used_bytes"), own["heap"] - own["fragmented"]);
-        assert_eq!(value(&after, "heap_capacity_bytes"), own["committed"]);
-        assert_eq!(value(&after, "heap_max_bytes"), own["available"]);
+        assert_eq!(after.number("heap_used_bytes"), own["heap"] - own["fragmented"]);
+        assert_eq!(after.number("heap_capacity_bytes"), own["committed"]);
+        assert_eq!(after.number("heap_max_bytes"), own["available"]);
         before = after;
     }
-    assert!(value(&before, "promotion_padded_avg_bytes") > 0.0);
-    let detail = daemon.get(&format!("/api/v1/runtimes/{}", puppet.pid));
-    let detail: Value = serde_json::from_str(&detail).unwrap();
+    assert!(before.number("promotion_padded_avg_bytes") > 0.0);
+    let detail = daemon.detail(puppet.pid);
     let mut pauses = detail["pauses"].as_array().unwrap().iter();
     assert!(
         pauses.any(|pause| pause["kind"] == "full" && pause["cause"] == "gc_collect"),
@@ -85,7 +84,7 @@ fn assert_read_as_it_reports(major: u32, collector: &str, variables: &[(&str, &s
     while backgrounds < 3 {
         let is_background = puppet.ask("background")["concurrent"];
         let now = caught_up(&daemon, &mut puppet).0.with("kind", "cycle");
-        let growth = |metric| value(&now, metric) - value(&cycles, metric);
+        let growth = |metric| now.number(metric) - cycles.number(metric);
         assert!(growth("gc_collections_total") >= is_background, "{now}");
         assert_eq!(growth("gc_pause_seconds_count"), 2.0 * growth("gc_collections_total"));
         (cycles, backgrounds) = (now, backgrounds + is_background as u32);
@@ -101,8 +100,8 @@ fn assert_read_as_it_reports(major: u32, collector: &str, variables: &[(&str, &s
         ["collect 0"; 8].map(|order| puppet.ask(order))
     });
     let (series, own) = caught_up(&daemon, &mut puppet);
-    assert!(value(&series, "gc_pauses_estimated_total") > 0.0);
-    assert_close("pauses", value(&series, "gc_pause_seconds_sum"), own["seconds"], 0.01);
+    assert!(series.number("gc_pauses_estimated_total") > 0.0);
+    assert_close("pauses", series.number("gc_pause_seconds_sum"), own["seconds"], 0.01);
     assert!(!daemon.log().contains("layout_unknown"), "{}", daemon.log());
 }
 
@@ -149,6 +148,6 @@ fn powershell_agrees_with_its_own_report() {
     let (_, before) = caught_up(&daemon, &mut puppet);
     puppet.ask("allocate");
     let (series, own) = caught_up(&daemon, &mut puppet);
-    assert!(own["index"] > before["index"] && value(&series, "gc_pause_seconds_count") > 0.0);
-    assert_eq!(info(&series, "application"), "pwsh");
+    assert!(own["index"] > before["index"] && series.number("gc_pause_seconds_count") > 0.0);
+    assert_eq!(series.info("application"), "pwsh");
 }

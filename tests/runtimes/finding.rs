@@ -4,7 +4,7 @@ use std::process::Stdio;
 
 use tenured_testkit::{Child, Sandbox, go_puppet, installed, need, wait_until};
 
-use crate::rig::{Puppet, TENURED, counted, list, python, status_line, value, while_stopped};
+use crate::rig::{Puppet, TENURED, counted, list, python, status_line, while_stopped};
 use crate::{cpython, dotnet, go};
 
 /// One program of each runtime, each of which has collected.
@@ -34,7 +34,7 @@ fn reading_a_program_does_not_make_it_larger() {
         let (before, daemon) = (sizes(), sandbox.daemon(TENURED).start());
         for puppet in &puppets {
             // They collected before the daemon started, so that is only in their own totals.
-            assert!(value(&counted(&daemon, puppet.pid, 0.0), "gc_collections_total") > 0.0);
+            assert!(counted(&daemon, puppet.pid, 0.0).number("gc_collections_total") > 0.0);
         }
         assert_eq!(sizes(), before);
     };

@@ -6,7 +6,7 @@ use std::path::Path;
 use tempfile::TempDir;
 use tenured_testkit::{Child, Sandbox, Scrape, assert_close, get, go_puppet, need, tool};
 
-use crate::rig::{Answer, Puppet, TENURED, counted, info, value, while_stopped};
+use crate::rig::{Answer, Puppet, TENURED, counted, while_stopped};
 
 pub const STRIPPED: &[&str] = &["-ldflags=-s -w"];
 pub const PIE: &[&str] = &["-ldflags=-s -w", "-buildmode=pie"];
@@ -30,20 +30,20 @@ fn traced_cpu_seconds(trace: &str) -> f64 {
 }
 
 fn assert_agrees(series: &Scrape, own: &Answer, trace: &str) {
-    assert_eq!(value(series, "gc_collections_total"), trace.lines().count() as f64);
+    assert_eq!(series.number("gc_collections_total"), trace.lines().count() as f64);
     for total in ["gc_pause_seconds_sum", "gc_collection_seconds_total"] {
-        assert_close(total, value(series, total), own["seconds"], 1e-9);
+        assert_close(total, series.number(total), own["seconds"], 1e-9);
     }
-    assert_eq!((value(series, "old_live_bytes") / MIB).floor(), traced_live_mib(trace));
-    assert_close("goal", value(series, "heap_goal_bytes"), own["/gc/heap/goal:bytes"], 0.01);
-    let allocated = value(series, "allocated_bytes_total");
+    assert_eq!((series.number("old_live_bytes") / MIB).floor(), traced_live_mib(trace));
+    assert_close("goal", series.number("heap_goal_bytes"), own["/gc/heap/goal:bytes"], 0.01);
+    let allocated = series.number("allocated_bytes_total");
     assert_close("allocated", allocated, own["/gc/heap/allocs:bytes"], 0.01);
-    let cpu = value(series, "gc_cpu_seconds_total");
+    let cpu = series.number("gc_cpu_seconds_total");
     match own.get("/cpu/classes/gc/total:cpu-seconds") {
         Some(all) => {
             assert_close("CPU", cpu, all - own["/cpu/classes/gc/mark/idle:cpu-seconds"], 1e-9);
             let assists = own["/cpu/classes/gc/mark/assist:cpu-seconds"];
-            assert_close("assists", value(series, "gc_assist_seconds_total"), assists, 1e-9);
+            assert_close("assists", series.number("gc_assist_seconds_total"), assists, 1e-9);
         }
         // The trace cuts each time short, to as few as two digits.
         None => assert_close("CPU", cpu, traced_cpu_seconds(trace), 0.1),
@@ -78,9 +78,9 @@ fn assert_read_as_it_reports(release: &str, flags: &[&str]) {
     let mut puppet = Puppet::start(command.env("GODEBUG", "gctrace=1").env("GOMAXPROCS", "3"));
 
     let unused = counted(&daemon, puppet.pid, 0.0);
-    assert_eq!([info(&unused, "application"), info(&unused, "runtime")], ["puppet", "go"]);
-    assert!(info(&unused, "version").starts_with(release));
-    assert_eq!(value(&unused, "heap_goal_bytes"), 4.0 * MIB);
+    assert_eq!([unused.info("application"), unused.info("runtime")], ["puppet", "go"]);
+    assert!(unused.info("version").starts_with(release));
+    assert_eq!(unused.number("heap_goal_bytes"), 4.0 * MIB);
 
     // A daemon that stands still finds the program at rest, and all of its cycles at once.
     let daemon_pid = daemon.process.inner_pids().0;
@@ -93,10 +93,10 @@ fn assert_read_as_it_reports(release: &str, flags: &[&str]) {
     let series = counted(&daemon, puppet.pid, own["count"]);
     assert_agrees(&series, &own, &trace());
     assert_stops_agree(&series, &own);
-    assert_eq!(value(&series, "gc_pauses_estimated_total"), 0.0);
-    assert_eq!(value(&series, "runtime_processors"), 3.0);
-    assert_eq!(value(&series, "heap_goal_growth_ratio"), 1.0);
-    assert_eq!(value(&series, "gc_forced_collections_total"), own["/gc/cycles/forced:gc-cycles"]);
+    assert_eq!(series.number("gc_pauses_estimated_total"), 0.0);
+    assert_eq!(series.number("runtime_processors"), 3.0);
+    assert_eq!(series.number("heap_goal_growth_ratio"), 1.0);
+    assert_eq!(series.number("gc_forced_collections_total"), own["/gc/cycles/forced:gc-cycles"]);
     assert_eq!(series.value("heap_max_bytes").or(series.value("promoted_bytes_total")), None);
 
     let own = while_stopped(daemon_pid, || {
@@ -107,8 +107,8 @@ fn assert_read_as_it_reports(release: &str, flags: &[&str]) {
     });
     let series = counted(&daemon, puppet.pid, own["count"]);
     assert_agrees(&series, &own, &trace());
-    assert_eq!(value(&series, "gc_pauses_estimated_total"), 300.0 - 256.0);
-    assert_eq!(value(&series, "heap_max_bytes"), 100_000.0 * 1024.0);
+    assert_eq!(series.number("gc_pauses_estimated_total"), 300.0 - 256.0);
+    assert_eq!(series.number("heap_max_bytes"), 100_000.0 * 1024.0);
     assert_eq!(series.value("heap_goal_growth_ratio"), None);
 }
 
@@ -151,13 +151,10 @@ fn assert_prometheus_agrees(program: &Path) {
         count > Some(0.0) && series.value("gc_collections_total") == count
     });
     let own = own.take();
-    let total = value(&own, "go_gc_duration_seconds_sum");
-    assert_close("total", value(&series, "gc_collection_seconds_total"), total, 1e-9);
-    assert_eq!(
-        [format!("go{}", info(&series, "version"))],
-        *own.label_values("go_info", "version")
-    );
-    assert!(info(&series, "application").starts_with("prometheus"));
+    let total = own.number("go_gc_duration_seconds_sum");
+    assert_close("total", series.number("gc_collection_seconds_total"), total, 1e-9);
+    assert_eq!([format!("go{}", series.info("version"))], *own.label_values("go_info", "version"));
+    assert!(series.info("application").starts_with("prometheus"));
 }
 
 #[test]

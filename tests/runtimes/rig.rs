@@ -2,21 +2,19 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::io::{BufRead, BufReader, Write};
 use std::path::Path;
-use std::process::{ChildStdout, Command, Stdio};
+use std::process::Command;
 
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
-use tenured_testkit::{Child, Daemon, Sandbox, Scrape, wait_until};
+use tenured_testkit::{Daemon, Program, Sandbox, Scrape, stop};
 
 pub const TENURED: &str = env!("CARGO_BIN_EXE_tenured");
 
 pub type Answer = BTreeMap<String, f64>;
 
 pub struct Puppet {
-    process: Child,
-    answers: BufReader<ChildStdout>,
+    program: Program,
     /// As the daemon sees it.
     pub pid: u32,
     /// As the test sees it.
@@ -26,28 +24,24 @@ pub struct Puppet {
 impl Puppet {
     /// Returns once its runtime is up.
     pub fn start(command: &mut Command) -> Self {
-        let mut process = Child::spawn(command.stdin(Stdio::piped()).stdout(Stdio::piped()));
-        let answers = BufReader::new(process.stdout.take().unwrap());
-        let (outer_pid, pid) = process.inner_pids();
-        let mut puppet = Self { process, answers, pid, outer_pid };
+        let program = Program::spawn(command);
+        let (outer_pid, pid) = program.process.inner_pids();
+        let mut puppet = Self { program, pid, outer_pid };
         puppet.ask("report");
         puppet
     }
 
     pub fn tell(&mut self, order: &str) {
-        writeln!(self.process.stdin.as_mut().unwrap(), "{order}").unwrap();
+        self.program.tell(order);
     }
 
     pub fn ask(&mut self, order: &str) -> Answer {
-        self.tell(order);
-        let mut line = String::new();
-        self.answers.read_line(&mut line).unwrap();
-        serde_json::from_str(&line).unwrap_or_else(|_| panic!("{order:?} got {line:?}"))
+        serde_json::from_value(self.program.ask(order)).unwrap()
     }
 
     pub fn end(&mut self) {
-        self.process.stdin = None;
-        self.process.wait().unwrap();
+        self.program.process.stdin = None;
+        self.program.process.wait().unwrap();
     }
 }
 
@@ -59,11 +53,9 @@ pub fn python(sandbox: &Sandbox, interpreter: &Path) -> Command {
 
 /// Runs `meanwhile` while one of the test's own processes stands still.
 pub fn while_stopped<T>(outer_pid: u32, meanwhile: impl FnOnce() -> T) -> T {
-    let pid = Pid::from_raw(outer_pid.cast_signed()).unwrap();
-    kill_process(pid, Signal::STOP).unwrap();
-    wait_until("it has stopped", || status_line(outer_pid, "State:").contains('T').then_some(()));
+    stop(outer_pid);
     let result = meanwhile();
-    kill_process(pid, Signal::CONT).unwrap();
+    kill_process(Pid::from_raw(outer_pid.cast_signed()).unwrap(), Signal::CONT).unwrap();
     // `nsenter` stops with its child, and must be woken too.
     let parent = status_line(outer_pid, "PPid:").trim().parse().unwrap();
     kill_process(Pid::from_raw(parent).unwrap(), Signal::CONT).unwrap();
@@ -81,16 +73,6 @@ pub fn counted(daemon: &Daemon, pid: u32, count: f64) -> Scrape {
     daemon.wait_for(pid, &format!("it has {count} pauses"), |series| {
         series.value("gc_pause_seconds_count") == Some(count)
     })
-}
-
-/// The sum of a metric's series, which must exist.
-#[track_caller]
-pub fn value(series: &Scrape, metric: &str) -> f64 {
-    series.value(metric).unwrap_or_else(|| panic!("no {metric} among:\n{series}"))
-}
-
-pub fn info(series: &Scrape, label: &str) -> String {
-    series.label_values("runtime_info", label).concat()
 }
 
 /// What `tenured list` says of each runtime, by its pid.

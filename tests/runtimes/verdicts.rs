@@ -4,7 +4,7 @@ use serde_json::Value;
 use tenured_testkit::{Daemon, Sandbox, go_puppet, need};
 
 use crate::go::PIE;
-use crate::rig::{Puppet, TENURED, value};
+use crate::rig::{Puppet, TENURED};
 
 fn start(sandbox: &Sandbox, orders: &[&str]) -> Option<Puppet> {
     let mut puppet = Puppet::start(sandbox.command(go_puppet("1.26", PIE)?).env("GOMAXPROCS", "1"));
@@ -17,8 +17,7 @@ fn finding(daemon: &Daemon, puppet: &Puppet, rule: &str) -> Value {
     daemon.wait_for(puppet.pid, &format!("{rule} holds"), |series| {
         series.with("rule", rule).value("finding").is_some()
     });
-    let detail = daemon.get(&format!("/api/v1/runtimes/{}", puppet.pid));
-    let detail: Value = serde_json::from_str(&detail).unwrap();
+    let detail = daemon.detail(puppet.pid);
     let mut findings = detail["diagnosis"].as_array().unwrap().iter();
     findings.find(|finding| finding["rule"] == rule).unwrap().clone()
 }
@@ -43,7 +42,7 @@ fn a_spiral_and_a_leak_are_found_and_a_healthy_program_is_not() {
     let series = daemon.wait_for(healthy.pid, "its share is known", |series| {
         series.value("gc_cpu_ratio").is_some()
     });
-    assert!(value(&series, "gc_cpu_ratio") > 0.0);
+    assert!(series.number("gc_cpu_ratio") > 0.0);
     assert_eq!(series.label_values("finding", "rule"), [""; 0]);
     let besides_buckets = series.samples.iter().filter(|sample| !sample.name.ends_with("_bucket"));
     assert!(besides_buckets.count() <= 60, "{series}");

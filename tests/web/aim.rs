@@ -4,7 +4,7 @@ use tenured_testkit::{Daemon, need};
 
 use crate::browser::{Browser, ENTER, TAB};
 use crate::runtimes::Runtime;
-use crate::{address, assert_has, secluded};
+use crate::{assert_has, secluded};
 
 #[test]
 fn it_acts_on_what_was_chosen() {
@@ -78,7 +78,7 @@ fn a_click_takes_the_nearest_dot(browser: &Browser, daemon: &Daemon) {
 
 fn a_link_opens_its_own_pause_or_says_that_it_is_gone(browser: &Browser, daemon: Daemon) {
     let area = tempfile::tempdir().unwrap();
-    let listen_address = address(&daemon).to_owned();
+    let listen_address = daemon.address().to_owned();
     drop(daemon);
     let start =
         || secluded().area(area.path()).env("TENURED_WEB_LISTEN_ADDRESS", &listen_address).start();

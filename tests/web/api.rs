@@ -6,11 +6,10 @@ use serde_json::{Value, json};
 use tenured_testkit::{Daemon, Jdk, Jvm, assert_close, daemon, get, need, wait_until};
 
 use crate::runtimes::{MIB, Runtime};
-use crate::{json, secluded};
+use crate::secluded;
 
 fn detail_when(daemon: &Daemon, pid: &str, condition: impl Fn(&Value) -> bool) -> Value {
-    let path = format!("/api/v1/runtimes/{pid}");
-    wait_until("the API has caught up", || Some(json(daemon, &path)).filter(&condition))
+    wait_until("the API has caught up", || Some(daemon.detail(pid)).filter(&condition))
 }
 
 fn pauses(detail: &Value) -> &[Value] {
@@ -33,7 +32,7 @@ fn keys<'a>(value: &'a Value, found: &mut BTreeSet<&'a str>) {
 fn a_runtime_is_described_as_it_published_itself_in_fields_that_are_all_documented() {
     let daemon = secluded().start();
     let mut shop = Runtime::start(&daemon, "shop");
-    let idle = json(&daemon, &format!("/api/v1/runtimes/{}", shop.pid));
+    let idle = daemon.detail(&shop.pid);
     for unknown in ["pause_p99_seconds", "cost_ratio", "heap_used_bytes", "heap_exhaustion"] {
         assert_eq!(idle.get(unknown), Some(&Value::Null), "{unknown}");
     }
@@ -61,7 +60,7 @@ fn a_runtime_is_described_as_it_published_itself_in_fields_that_are_all_document
     ]);
     assert_eq!(last["phases"], phases);
 
-    let (listing, mut fields) = (json(&daemon, "/api/v1/runtimes"), BTreeSet::new());
+    let (listing, mut fields) = (daemon.listing(), BTreeSet::new());
     keys(&listing, &mut fields);
     keys(&detail, &mut fields);
     fields.retain(|field| !include_str!("../../docs/api.md").contains(&format!("`{field}`")));
@@ -81,7 +80,7 @@ fn the_worst_comes_first_and_an_exited_runtime_last() {
     detail_when(&daemon, &gone_pid, |it| it["status"] == "exited");
     detail_when(&daemon, &stuck.pid, |it| it["status"] == "critical");
 
-    let listing = json(&daemon, "/api/v1/runtimes");
+    let listing = daemon.listing();
     let runtimes = listing["runtimes"].as_array().unwrap();
     assert_eq!(
         Vec::from_iter(runtimes.iter().map(|it| &it["application"])),

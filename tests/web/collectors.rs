@@ -5,9 +5,9 @@ use std::process::Command;
 use rustix::process::Signal;
 use tenured_testkit::{Daemon, Jdk, Jvm, daemon, need, wait_until};
 
+use crate::assert_has;
 use crate::browser::Browser;
 use crate::page::NAMES;
-use crate::{assert_has, json};
 
 const NONE_TO_GIVE: &str = "The collector reports no phases for this kind of pause.";
 
@@ -56,7 +56,7 @@ fn one_that_died_badly_keeps_its_view_and_its_link(browser: &Browser, daemon: &D
     let pid = jvm.pid().to_string();
     jvm.process.signal(Signal::KILL);
     wait_until("it has stopped lingering", || {
-        let listing = json(daemon, "/api/v1/runtimes");
+        let listing = daemon.listing();
         let is_in =
             |list: &str| listing[list].as_array().unwrap().iter().any(|it| it["pid"] == *pid);
         (is_in("post_mortems") && !is_in("runtimes")).then_some(())

@@ -18,8 +18,7 @@ mod top;
 
 use std::process::{Command, Output};
 
-use serde_json::Value;
-use tenured_testkit::{Daemon, DaemonBuilder, daemon};
+use tenured_testkit::{DaemonBuilder, daemon};
 
 /// A daemon that sees only what the test publishes to its area.
 fn secluded() -> DaemonBuilder {
@@ -28,15 +27,6 @@ fn secluded() -> DaemonBuilder {
 
 fn tenured() -> Command {
     Command::new(env!("CARGO_BIN_EXE_tenured"))
-}
-
-/// Such as `127.0.0.1:40123`.
-fn address(daemon: &Daemon) -> &str {
-    daemon.url.split_once("://").unwrap().1
-}
-
-fn json(daemon: &Daemon, path: &str) -> Value {
-    serde_json::from_str(&daemon.get(path)).unwrap()
 }
 
 /// Both of its streams.

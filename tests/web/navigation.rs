@@ -85,7 +85,7 @@ fn a_daemon_that_hangs_is_not_live_within_three_seconds(browser: &Browser, daemo
         })(fetch))",
     );
     browser.wait_until("pulse.innerText == 'live'");
-    daemon.process.signal(Signal::STOP);
+    daemon.process.stop();
     browser.wait_until("window.verdict !== undefined");
     assert_eq!(browser.evaluate("verdict"), "not live");
     daemon.process.signal(Signal::CONT);
@@ -103,7 +103,7 @@ fn a_tab_that_is_shown_again_is_not_live_until_it_has_an_answer(
         ))
     };
     set_hidden(true);
-    daemon.process.signal(Signal::STOP);
+    daemon.process.stop();
     assert_ne!(set_hidden(false), "live");
     daemon.process.signal(Signal::CONT);
     browser.wait_until("pulse.innerText == 'live'");

@@ -9,7 +9,7 @@ use tenured_testkit::{Daemon, Jdk, daemon, need, wait_until};
 
 use crate::browser::Browser;
 use crate::runtimes::{HOSTILE, Runtime, crowd};
-use crate::{address, assert_has, secluded};
+use crate::{assert_has, secluded};
 
 pub const NAMES: &str = "#rows .application a";
 
@@ -25,7 +25,7 @@ fn behind_prefix(daemon: &Daemon) -> String {
         write!(daemon, "GET /{rest}\r\nAccept-Encoding: gzip\r\nConnection: close\r\n\r\n")?;
         io::copy(&mut daemon, &mut client)
     }
-    let (proxy, daemon) = (TcpListener::bind("127.0.0.1:0").unwrap(), address(daemon).to_owned());
+    let (proxy, daemon) = (TcpListener::bind("127.0.0.1:0").unwrap(), daemon.address().to_owned());
     let url = format!("http://{}/gc/db7/", proxy.local_addr().unwrap());
     thread::spawn(move || {
         for client in proxy.incoming().map_while(Result::ok) {

@@ -7,7 +7,7 @@ use std::process::Command;
 use tempfile::TempDir;
 use tenured_testkit::{Daemon, get, tool, wait_until};
 
-use crate::{address, said, secluded};
+use crate::{said, secluded};
 
 /// The hash is from the C library's `crypt`, and not from the code that checks it.
 pub const USERS: &str =
@@ -71,7 +71,7 @@ impl Pki {
     pub fn daemon(&self, parts: &[&str]) -> Daemon {
         self.configure(parts);
         let daemon = secluded().arg("--web.config.file").arg(self.path("web.yml")).spawn();
-        let ready = format!("http://{}/-/ready", address(&daemon));
+        let ready = format!("http://{}/-/ready", daemon.address());
         wait_until("the daemon is ready", || get(&ready).filter(|(status, _)| *status == 200));
         daemon
     }

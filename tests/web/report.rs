@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
-use tenured_testkit::{assert_close, need};
+use tenured_testkit::{assert_close, corpus, need};
 
 use crate::browser::Browser;
 use crate::runtimes::{HOSTILE, Runtime};
@@ -194,9 +194,7 @@ fn a_report_shows_the_numbers_of_the_json_and_can_be_explored_anywhere() {
 /// `TENURED_REAL_TRAFFIC` names a folder of other people's logs, which are not in this repository.
 #[test]
 fn the_reports_of_real_services_show_the_numbers_of_the_json() {
-    let Some(folder) = std::env::var_os("TENURED_REAL_TRAFFIC").map(PathBuf::from) else {
-        return eprintln!("SKIPPED: TENURED_REAL_TRAFFIC does not name a folder of logs");
-    };
+    let folder = need!(corpus("TENURED_REAL_TRAFFIC"));
     let (browser, dir) = (need!(offline_browser()), TempDir::new().unwrap());
     for name in ["late-leak", "growing-tail"] {
         let page = dir.path().join(format!("{name}.html"));

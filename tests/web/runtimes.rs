@@ -5,8 +5,6 @@ use std::time::Duration;
 use tenured_publish::{Builder, Kind, Publisher, Sizes, Timestamp, Writer};
 use tenured_testkit::{Daemon, wait_until};
 
-use crate::json;
-
 /// A name that would act if a page or a terminal took it for anything but text.
 pub const HOSTILE: &str = "<img src=x onerror=alert(1)>\u{1b}]0;owned\u{7}\u{1b}[2J";
 pub const MIB: u64 = 1 << 20;
@@ -30,7 +28,7 @@ impl Runtime {
         assert!(publisher.is_publishing(), "{:?}", publisher.error());
         let plain_part = application.split(char::is_control).next().unwrap();
         let pid = wait_until("the runtime is listed", || {
-            let listing = json(daemon, "/api/v1/runtimes");
+            let listing = daemon.listing();
             let mut runtimes = listing["runtimes"].as_array()?.iter();
             let ours =
                 runtimes.find(|it| it["application"].as_str().unwrap().starts_with(plain_part));
@@ -64,8 +62,7 @@ impl Runtime {
     /// Young pauses of these lengths, a millisecond apart, with nothing more known of them. They
     /// overlap, since nobody waits them out. Returns once the daemon has them.
     pub fn burst(&mut self, daemon: &Daemon, millis: &[u64]) {
-        let path = format!("/api/v1/runtimes/{}", self.pid);
-        let latest = || json(daemon, &path)["pauses"].as_array()?.last()?["id"].as_u64();
+        let latest = || daemon.detail(&self.pid)["pauses"].as_array()?.last()?["id"].as_u64();
         for batch in millis.chunks(50) {
             let expected = latest().unwrap_or(0) + batch.len() as u64;
             for &length in batch {
@@ -85,7 +82,7 @@ impl Runtime {
 
 /// Idle runtimes named `app-0` and so on. Returns once the daemon has them all.
 pub fn crowd(daemon: &Daemon, count: usize) -> Vec<Publisher> {
-    let listed = || json(daemon, "/api/v1/runtimes")["runtimes"].as_array().unwrap().len();
+    let listed = || daemon.listing()["runtimes"].as_array().unwrap().len();
     let expected = listed() + count;
     let crowd = (0..count).map(|number| builder(daemon, &format!("app-{number}")).open()).collect();
     wait_until("all the runtimes are listed", || (listed() == expected).then_some(()));

@@ -11,7 +11,7 @@ use rustix::process::Signal;
 use tenured_testkit::{Daemon, DaemonBuilder, Scrape, get, need, tool, wait_until};
 
 use crate::runtimes::{Runtime, crowd};
-use crate::{address, assert_has, said, secluded, tenured};
+use crate::{assert_has, said, secluded, tenured};
 
 const SCRAPE: &str = "GET /metrics HTTP/1.1\r\nHost: test\r\nConnection: close\r\n\r\n";
 
@@ -22,7 +22,7 @@ const GZIP_SCRAPE: &str =
 const CROWD: usize = 100;
 
 fn send(daemon: &Daemon, request: &str) -> TcpStream {
-    let mut socket = TcpStream::connect(address(daemon)).unwrap();
+    let mut socket = TcpStream::connect(daemon.address()).unwrap();
     socket.set_read_timeout(Some(Duration::from_secs(100))).unwrap();
     // The daemon may refuse, and close, before it has taken everything.
     let _ = socket.write_all(request.as_bytes());
@@ -50,7 +50,7 @@ fn is_whole((head, body): &(String, Vec<u8>)) -> bool {
 }
 
 fn refusals(daemon: &Daemon, reason: &str) -> f64 {
-    daemon.scrape_with("reason", reason).value("http_refusals_total").unwrap()
+    daemon.scrape_with("reason", reason).number("http_refusals_total")
 }
 
 #[test]
@@ -159,7 +159,7 @@ fn shutdown_finishes_a_scrape_under_way_and_does_not_wait_for_a_stalled_one() {
         socket.peek(&mut [0]).unwrap();
     }
     daemon.process.signal(Signal::TERM);
-    wait_until("it stops listening", || TcpStream::connect(address(&daemon)).err());
+    wait_until("it stops listening", || TcpStream::connect(daemon.address()).err());
     assert!(is_whole(&receive(reading)));
     assert!(wait_until("it exits", || daemon.process.try_wait().unwrap()).success());
     assert!(!is_whole(&receive(stalled)));

@@ -5,7 +5,7 @@ use std::fs;
 use tenured_testkit::{Daemon, Prometheus, need, tool, wait_until};
 
 use crate::pki::{CLIENT_CERTIFICATES, PASSWORD, Pki, TLS, USERS};
-use crate::{address, assert_has, said, tenured};
+use crate::{assert_has, said, tenured};
 
 const CLIENT: &str = "--cert client.crt --key client.key";
 
@@ -27,7 +27,7 @@ fn every_route_but_the_probes_needs_tls_and_the_password() {
     let pki = need!(pki());
     let headers = "http_server_config:\n  headers:\n    Strict-Transport-Security: max-age=60\n";
     let daemon = pki.daemon(&[TLS, USERS, headers]);
-    let (plain, login) = (format!("http://{}", address(&daemon)), format!("-u ana:{PASSWORD}"));
+    let (plain, login) = (format!("http://{}", daemon.address()), format!("-u ana:{PASSWORD}"));
 
     for path in ["/metrics", "/", "/static/js/main.js", "/api/v1/runtimes"] {
         let url = format!("{}{path}", daemon.url);
@@ -43,7 +43,7 @@ fn every_route_but_the_probes_needs_tls_and_the_password() {
     for base in [&plain, &daemon.url] {
         assert_has(&curl(&pki, "", &format!("{base}/-/healthy")), "HTTP/1.1 200");
     }
-    let health = tenured().args(["health", "--web.listen-address", address(&daemon)]).output();
+    let health = tenured().args(["health", "--web.listen-address", daemon.address()]).output();
     assert_eq!(said(&health.unwrap()), "ready\n");
 
     let metrics = curl(&pki, &login, &format!("{}/metrics", daemon.url));
@@ -78,8 +78,9 @@ fn versions_ciphers_and_curves_are_those_configured() {
     let limits = "  max_version: TLS12\n  curve_preferences: [CurveP384, CurveP256]\n  \
                   cipher_suites: [TLS_ECDHE_ECDSA_WITH_CHACHA20_POLY1305_SHA256]\n";
     let daemon = pki.daemon(&[TLS, limits]);
-    let connect =
-        |to, options| pki.openssl(&format!("s_client -connect {} {options}", address(to)));
+    let connect = |to: &Daemon, options| {
+        pki.openssl(&format!("s_client -connect {} {options}", to.address()))
+    };
     assert_has(&connect(&daemon, ""), "TLSv1.2, Cipher is ECDHE-ECDSA-CHACHA20-POLY1305");
     assert_has(&connect(&daemon, "-curves X25519:P-256"), "prime256v1");
     assert_has(&connect(&daemon, "-tls1_3"), "Cipher is (NONE)");
@@ -93,7 +94,7 @@ fn versions_ciphers_and_curves_are_those_configured() {
 fn a_renewed_certificate_is_served_without_a_restart_and_half_a_renewal_does_no_harm() {
     let pki = need!(pki());
     let daemon = pki.daemon(&[TLS]);
-    let served = || pki.openssl(&format!("s_client -connect {}", address(&daemon)));
+    let served = || pki.openssl(&format!("s_client -connect {}", daemon.address()));
     pki.issue("renewed", "ca", "IP:127.0.0.1");
     let [old, renewed] =
         ["server.crt", "renewed.crt"].map(|name| fs::read_to_string(pki.path(name)).unwrap());
@@ -152,7 +153,7 @@ fn prometheus_and_top_get_in_with_a_certificate_and_a_password() {
         "job_name": "tenured",
         "scheme": "https",
         "scrape_interval": "2s",
-        "static_configs": [{"targets": [address(&daemon)]}],
+        "static_configs": [{"targets": [daemon.address()]}],
         "basic_auth": {"username": "ana", "password": PASSWORD},
         "tls_config": {
             "ca_file": file("ca.crt"), "cert_file": file("client.crt"), "key_file": file("client.key"),
@@ -162,11 +163,11 @@ fn prometheus_and_top_get_in_with_a_certificate_and_a_password() {
 
     fs::write(file("password"), format!("{PASSWORD}\r\n")).unwrap();
     fs::write(file("wrong"), "guess").unwrap();
-    let trusting = format!("{} --ca-file ca.crt", address(&daemon));
+    let trusting = format!("{} --ca-file ca.crt", daemon.address());
     let known = format!("{trusting} --cert-file client.crt --key-file client.key");
     let careless = known.replace("--ca-file ca.crt", "--insecure");
     for (arguments, expected) in [
-        (address(&daemon), "refused plain HTTP; try https://"),
+        (daemon.address(), "refused plain HTTP; try https://"),
         (&daemon.url, "see --ca-file"),
         (&trusting, "cannot reach"),
         (&careless, "needs a password"),

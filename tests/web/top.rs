@@ -7,7 +7,7 @@ use tenured_testkit::{Daemon, need, wait_until};
 
 use crate::runtimes::{HOSTILE, Runtime};
 use crate::terminal::Terminal;
-use crate::{address, assert_has, said, secluded, tenured};
+use crate::{assert_has, said, secluded, tenured};
 
 /// Afterwards the shell says how it ended, and whether the terminal's modes are as they were.
 fn start_top(terminal: &Terminal, daemon: &Daemon) {
@@ -75,7 +75,7 @@ fn in_a_pipe_it_prints_one_plain_table_from_the_local_daemon() {
     shop.pause(40, "copy");
     let table = wait_until("the pause is in the table", || {
         let mut top = tenured();
-        let output = top.arg("top").env("TENURED_WEB_LISTEN_ADDRESS", address(&daemon)).output();
+        let output = top.arg("top").env("TENURED_WEB_LISTEN_ADDRESS", daemon.address()).output();
         Some(said(&output.unwrap())).filter(|table| table.contains("100MiB"))
     });
     assert_eq!(table.lines().count(), 3, "{table}");

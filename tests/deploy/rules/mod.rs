@@ -9,9 +9,9 @@ use std::process::Command;
 use serde_json::{Value, json};
 use tenured::diagnose::RULES;
 use tenured::metric::{PREFIX, Shape};
-use tenured_testkit::{need, tool};
+use tenured_testkit::{need, succeed, tool};
 
-use crate::{files_in, items, parse, read, repository, run};
+use crate::{files_in, items, parse, read, repository};
 use cadence::Cadence;
 
 const FILE: &str = "deploy/prometheus/rules.yml";
@@ -24,8 +24,8 @@ pub fn rules() -> Vec<Value> {
 
 fn passes_as_written(promtool: &Path) {
     let config = repository("deploy/prometheus/prometheus.yml");
-    run(Command::new(promtool).args(["check", "config", "--lint-fatal"]).arg(config));
-    run(Command::new(promtool).args(["test", "rules"]).args(files_in(TESTS)));
+    succeed(Command::new(promtool).args(["check", "config", "--lint-fatal"]).arg(config));
+    succeed(Command::new(promtool).args(["test", "rules"]).args(files_in(TESTS)));
 }
 
 /// Descriptions are left out, because their numbers and times move a little with the scrapes.
@@ -41,7 +41,7 @@ fn passes_without_descriptions(promtool: &Path, tests: impl Iterator<Item = Valu
         test["rule_files"] = json!([rules]);
         write(format!("{number}.json"), test)
     });
-    run(Command::new(promtool).args(["test", "rules"]).args(files).current_dir(&dir));
+    succeed(Command::new(promtool).args(["test", "rules"]).args(files).current_dir(&dir));
 }
 
 fn remove_everywhere(value: &mut Value, keys: &[&str]) {

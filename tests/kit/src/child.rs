@@ -5,6 +5,28 @@ use std::process::{self, Command};
 
 use rustix::process::{Pid, Signal, kill_process};
 
+use crate::wait_until;
+
+/// All that a command prints, on either stream. It must succeed.
+#[track_caller]
+pub fn succeed(command: &mut Command) -> String {
+    let output = command.output().unwrap_or_else(|error| panic!("{command:?}: {error}"));
+    let printed = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
+    assert!(output.status.success(), "{command:?} failed:\n{printed}");
+    printed
+}
+
+/// Stops one of the test's own processes. Its threads run on for a moment after the signal, so this
+/// waits for each.
+pub fn stop(pid: u32) {
+    kill_process(Pid::from_raw(pid.cast_signed()).unwrap(), Signal::STOP).unwrap();
+    let process = procfs::process::Process::new(pid.cast_signed()).unwrap();
+    wait_until("all its threads have stopped", || {
+        let mut threads = process.tasks().ok()?.flatten();
+        threads.all(|thread| thread.stat().is_ok_and(|stat| stat.state == 'T')).then_some(())
+    });
+}
+
 /// Killed and reaped when dropped.
 pub struct Child(process::Child);
 
@@ -12,6 +34,11 @@ impl Child {
     /// Panics, naming the command, if it cannot start.
     pub fn spawn(command: &mut Command) -> Self {
         Self(command.spawn().unwrap_or_else(|error| panic!("cannot start {command:?}: {error}")))
+    }
+
+    /// Holds it still until it is sent `SIGCONT`.
+    pub fn stop(&self) {
+        stop(self.id());
     }
 
     /// Sends it a signal.

@@ -7,9 +7,10 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
+use serde_json::Value;
 use tempfile::TempDir;
 
-use crate::{Child, JVMS_ONLY, Scrape, get, try_until, wait_until};
+use crate::{Child, JVMS_ONLY, Scrape, get, succeed, try_until, wait_until};
 
 /// A [`DaemonBuilder`] for the binary that Cargo built for this test.
 #[macro_export]
@@ -78,7 +79,7 @@ impl DaemonBuilder {
         daemon.url = wait_until("the daemon listens", || {
             assert!(daemon.process.try_wait().unwrap().is_none(), "it exited: {}", daemon.log());
             daemon.log().lines().find_map(|line| {
-                let line: serde_json::Value = serde_json::from_str(line).ok()?;
+                let line: Value = serde_json::from_str(line).ok()?;
                 Some(line["url"].as_str()?.to_owned())
             })
         });
@@ -106,6 +107,11 @@ pub struct Daemon {
 }
 
 impl Daemon {
+    /// Such as `127.0.0.1:40123`.
+    pub fn address(&self) -> &str {
+        self.url.split_once("://").unwrap().1
+    }
+
     /// Its log so far, as JSON lines.
     pub fn log(&self) -> String {
         fs::read_to_string(self.dir.path().join("log")).unwrap()
@@ -118,6 +124,32 @@ impl Daemon {
             Some((200, body)) => body,
             other => panic!("{path} gave {other:?}\n{}", self.log()),
         }
+    }
+
+    /// The same, for a route that answers with JSON.
+    #[track_caller]
+    pub fn json(&self, path: &str) -> Value {
+        serde_json::from_str(&self.get(path)).unwrap()
+    }
+
+    /// What the API lists of all runtimes.
+    #[track_caller]
+    pub fn listing(&self) -> Value {
+        self.json("/api/v1/runtimes")
+    }
+
+    /// What the API tells of one runtime.
+    #[track_caller]
+    pub fn detail(&self, pid: impl Display) -> Value {
+        self.json(&format!("/api/v1/runtimes/{pid}"))
+    }
+
+    /// Asserts that `promtool` finds nothing wrong with `/metrics`.
+    #[track_caller]
+    pub fn assert_passes(&self, promtool: &Path) {
+        let page = self.dir.path().join("metrics");
+        fs::write(&page, self.get("/metrics")).unwrap();
+        succeed(Command::new(promtool).args(["check", "metrics"]).stdin(File::open(page).unwrap()));
     }
 
     /// All of `/metrics`.

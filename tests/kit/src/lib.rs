@@ -6,6 +6,7 @@ mod child;
 mod daemon;
 mod jvm;
 mod node;
+mod program;
 mod prometheus;
 mod sandbox;
 mod scrape;
@@ -16,15 +17,16 @@ mod trouble;
 use std::thread;
 use std::time::{Duration, Instant};
 
-pub use child::Child;
+pub use child::{Child, stop, succeed};
 pub use daemon::{Daemon, DaemonBuilder};
 pub use jvm::{Jdk, Jvm};
 pub use node::{ContainerLog, Node};
+pub use program::Program;
 pub use prometheus::{Prometheus, port_of};
 pub use sandbox::{JVMS_ONLY, Sandbox};
 pub use scrape::{Sample, Scrape};
 pub use toolchains::{dotnet, dotnet_puppet, go_puppet, installed};
-pub use tools::{missing, tool, tools_dir};
+pub use tools::{corpus, missing, root, tool, tools_dir};
 pub use trouble::{Cgroup, Frozen, Hog};
 
 /// Long enough for a badly overloaded machine. Only a failing test waits it out.

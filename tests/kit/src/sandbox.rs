@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 use std::fs;
 use std::process::Command;
 
-use crate::{Child, DaemonBuilder, missing, tool, wait_until};
+use crate::{Child, DaemonBuilder, root, tool, wait_until};
 
 /// The variables that keep a daemon or `tenured list` from reading the memory of every Go, .NET and
 /// Python program on the machine, and from listing its Node.js programs.
@@ -36,15 +36,10 @@ pub struct Sandbox {
 impl Sandbox {
     /// For `need!`: it takes root to make one.
     pub fn new() -> Option<Self> {
-        let (unshare, _, _) = (tool("unshare")?, tool("nsenter")?, tool("setpriv")?);
-        let command = |program: [&str; 2]| {
-            let mut command = Command::new(&unshare);
-            command.args(["--pid", "--kill-child", "--mount-proc"]).args(program);
-            command
-        };
-        let is_allowed = command(["sleep", "0"]).output().unwrap().status.success();
-        is_allowed.then_some(()).or_else(|| missing("root"))?;
-        let holder = Child::spawn(&mut command(["sleep", "3600"]));
+        root().and(tool("nsenter"))?;
+        let mut unshare = Command::new("unshare");
+        unshare.args(["--pid", "--kill-child", "--mount-proc", "sleep", "3600"]);
+        let holder = Child::spawn(&mut unshare);
         let init = holder.inner_pids().0;
         // Until then, its /proc is still the machine's.
         wait_until("the sandbox is ready", || {

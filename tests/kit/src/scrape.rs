@@ -47,6 +47,18 @@ impl Scrape {
         self.named(name).map(|sample| sample.value).reduce(|sum, value| sum + value)
     }
 
+    /// The same, for a metric that must have a series. Two that are missing would pass for equal.
+    #[track_caller]
+    pub fn number(&self, name: &str) -> f64 {
+        let Some(sum) = self.value(name) else { panic!("there is no {name} among:\n{self}") };
+        sum
+    }
+
+    /// One label of `runtime_info`.
+    pub fn info(&self, label: &str) -> String {
+        self.label_values("runtime_info", label).concat()
+    }
+
     /// The values that a label takes on a metric.
     pub fn label_values(&self, name: &str, label: &str) -> Vec<String> {
         self.named(name).filter_map(|sample| sample.labels.get(label).cloned()).collect()

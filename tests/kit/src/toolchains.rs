@@ -7,7 +7,7 @@ use std::process::Command;
 
 use tempfile::TempDir;
 
-use crate::{missing, tools_dir};
+use crate::{missing, succeed, tools_dir};
 
 /// A program that `cargo xtask install` puts among the tools, such as `go1.26/go/bin/go`.
 pub fn installed(path: &str) -> Option<PathBuf> {
@@ -73,10 +73,4 @@ fn built(source: &str, variant: impl Hash, build: impl FnOnce(&Path, &Path)) -> 
         assert!(fs::rename(&draft, &folder).is_ok() || folder.exists());
     }
     folder
-}
-
-fn succeed(command: &mut Command) {
-    let output = command.output().unwrap();
-    let said = [output.stdout, output.stderr].concat();
-    assert!(output.status.success(), "{command:?}: {}", String::from_utf8_lossy(&said));
 }

@@ -3,6 +3,7 @@
 use std::env;
 use std::io::{self, Write};
 use std::path::PathBuf;
+use std::process::Command;
 
 /// Unwraps an `Option` from [`tool`] or `Jdk::find`, or ends the test as skipped.
 #[macro_export]
@@ -29,12 +30,31 @@ pub fn tool(name: &str) -> Option<PathBuf> {
     candidates.find(|candidate| candidate.is_file()).or_else(|| missing(name))
 }
 
+/// For `need!`: that this test may change user and make namespaces.
+pub fn root() -> Option<()> {
+    tool("setpriv")?;
+    let mut probe = Command::new(tool("unshare")?);
+    let output = probe.args(["--pid", "--fork", "--mount-proc", "true"]).output().unwrap();
+    let is_root = output.status.success() && rustix::process::geteuid().is_root();
+    is_root.then_some(()).or_else(|| missing("root"))
+}
+
+/// For `need!`: the folder of other people's files that `variable` names. Those files are not in
+/// the repository, so even CI may do without them.
+pub fn corpus(variable: &str) -> Option<PathBuf> {
+    let folder = env::var_os(variable).filter(|folder| !folder.is_empty());
+    folder.map(PathBuf::from).or_else(|| skip(&format!("{variable} names no folder")))
+}
+
 /// Reports that the running test is skipped for want of `what`. Under `CI=true` it fails instead.
 pub fn missing<T>(what: &str) -> Option<T> {
     assert!(env::var("CI").as_deref() != Ok("true"), "{what} is missing, and CI=true");
+    skip(&format!("{what} is missing"))
+}
+
+fn skip<T>(why: &str) -> Option<T> {
     let thread = std::thread::current();
     // Not `eprintln!`, which the harness swallows for a test that passes.
-    let _ =
-        writeln!(io::stderr(), "SKIPPED {}: {what} is missing", thread.name().unwrap_or("a test"));
+    let _ = writeln!(io::stderr(), "SKIPPED {}: {why}", thread.name().unwrap_or("a test"));
     None
 }
