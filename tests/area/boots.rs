@@ -53,8 +53,9 @@ fn a_deleted_segment_is_reported_before_and_after_the_daemon_restarts() {
     assert!(after.log().contains(&format!("process {} ", puppet.pid())), "{}", after.log());
     wait_for_problems(&before, &["segment_deleted"]);
     puppet.order("young 2");
-    before
-        .wait_for(puppet.pid(), "it is still read", |it| it.value("gc_pauses_total") == Some(2.0));
+    before.wait_for(puppet.pid(), "it is still read", |scrape| {
+        scrape.value("gc_pauses_total") == Some(2.0)
+    });
 
     drop(puppet);
     wait_for_problems(&before, &[]);
@@ -78,7 +79,7 @@ fn a_publisher_gets_a_replacement_once_the_area_is_there_and_again_when_its_segm
     drop(first);
     let daemon = daemon().area(&area).start();
     second.writer().begin(Kind::Full).commit();
-    daemon.wait_for(format!("{}/heap", std::process::id()), "the pause is counted", |it| {
-        it.value("gc_pauses_total") == Some(1.0)
+    daemon.wait_for(format!("{}/heap", std::process::id()), "the pause is counted", |scrape| {
+        scrape.value("gc_pauses_total") == Some(1.0)
     });
 }

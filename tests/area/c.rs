@@ -18,7 +18,9 @@ struct Installed {
 impl Installed {
     fn new() -> Option<Self> {
         static ONE_BUILD_AT_A_TIME: Mutex<()> = Mutex::new(());
-        ["make", "cc", "c++", "pkg-config"].into_iter().try_for_each(|it| tool(it).map(drop))?;
+        ["make", "cc", "c++", "pkg-config"]
+            .into_iter()
+            .try_for_each(|name| tool(name).map(drop))?;
         let installed = Self { prefix: TempDir::new().unwrap() };
         let _building = ONE_BUILD_AT_A_TIME.lock();
         installed.shell(r#"make -C "$SOURCE" && make -C "$SOURCE" install PREFIX="$PWD""#);
@@ -52,10 +54,10 @@ impl Installed {
 fn assert_whole_api_arrives(installed: &Installed) {
     let daemon = daemon().start();
     let (program, _) = installed.run(&daemon, "");
-    let scrape = daemon.wait_for(program.id(), "its last event has come", |it| {
-        it.value("gc_allocation_stall_seconds_total") > Some(0.0)
-            && it.value("policy_ratio").is_some()
-            && it.value("heap_max_bytes").is_some()
+    let scrape = daemon.wait_for(program.id(), "its last event has come", |scrape| {
+        scrape.value("gc_allocation_stall_seconds_total") > Some(0.0)
+            && scrape.value("policy_ratio").is_some()
+            && scrape.value("heap_max_bytes").is_some()
     });
     for (metric, label, value, expected) in [
         ("gc_pause_seconds_count", "kind", "young", 1.0),
@@ -145,9 +147,9 @@ fn boehm_pauses_equal_the_collectors_own_count_in_every_mode() {
         let numbers: Vec<f64> = line.split(' ').map(|it| it.parse().unwrap()).collect();
         let [pid, collections, world_stops, aborted] = numbers[..] else { panic!("{line}") };
         println!("{mode}: {collections} collections, {world_stops} stops, {aborted} aborted");
-        let scrape = daemon.wait_for(pid, "every stop of the world is a pause", |it| {
-            it.value("gc_pause_seconds_count") == Some(world_stops)
-                && it.value("gc_pause_in_progress_seconds") == Some(0.0)
+        let scrape = daemon.wait_for(pid, "every stop of the world is a pause", |scrape| {
+            scrape.value("gc_pause_seconds_count") == Some(world_stops)
+                && scrape.value("gc_pause_in_progress_seconds") == Some(0.0)
         });
 
         let full = scrape.with("kind", "full");

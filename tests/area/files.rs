@@ -54,8 +54,8 @@ fn each_bad_file_gives_one_log_line_and_a_problem_while_other_runtimes_go_on() {
         let news = daemon.log().split_off(logged);
         assert!(news.lines().count() == 1 && news.contains(detail), "{detail}: {news}");
     }
-    daemon.wait_for(steady.pid(), "all is counted", |it| {
-        it.value("gc_pause_seconds_count") == Some(9.0)
+    daemon.wait_for(steady.pid(), "all is counted", |scrape| {
+        scrape.value("gc_pause_seconds_count") == Some(9.0)
     });
     assert!(!daemon.log().contains("SECRET"));
 }
@@ -83,8 +83,8 @@ fn a_segment_that_is_damaged_while_watched_costs_that_runtime_alone() {
     let (sound, file) =
         (fs::read(&path).unwrap(), File::options().write(true).open(&path).unwrap());
     let has_problems = |expected: &[&str]| {
-        daemon.wait_for(victim.pid(), "its problems change", |it| {
-            it.label_values("runtime_problem", "reason") == expected
+        daemon.wait_for(victim.pid(), "its problems change", |scrape| {
+            scrape.label_values("runtime_problem", "reason") == expected
         })
     };
 
@@ -96,8 +96,8 @@ fn a_segment_that_is_damaged_while_watched_costs_that_runtime_alone() {
     assert_eq!(has_problems(&["segment_corrupt"]).value("gc_collections_total"), Some(0.0));
 
     steady.order("young 3");
-    daemon.wait_for(steady.pid(), "all is counted", |it| {
-        it.value("gc_pause_seconds_count") == Some(3.0)
+    daemon.wait_for(steady.pid(), "all is counted", |scrape| {
+        scrape.value("gc_pause_seconds_count") == Some(3.0)
     });
     drop(victim);
     wait_until("it is swept", || (!path.exists()).then_some(()));
@@ -139,8 +139,8 @@ fn an_unprivileged_daemon_reads_another_user_and_reports_an_area_that_it_cannot_
     let mut puppet = Puppet::start(&area, "shop");
     let daemon = unprivileged.area(&area).start();
     puppet.order("young 2");
-    daemon.wait_for(puppet.pid(), "all is counted", |it| {
-        it.value("gc_pause_seconds_count") == Some(2.0)
+    daemon.wait_for(puppet.pid(), "all is counted", |scrape| {
+        scrape.value("gc_pause_seconds_count") == Some(2.0)
     });
 
     drop(puppet);

@@ -24,8 +24,8 @@ fn a_publisher_in_a_pid_namespace_has_the_pid_that_the_daemon_sees() {
     let area = TempDir::new().unwrap();
     let contained = ["unshare", "--pid", "--mount-proc", "--kill-child"];
     let puppets = [(); 2].map(|()| Puppet::start_under(&contained, area.path(), "shop"));
-    let mut expected = puppets.each_ref().map(|it| {
-        let children = fs::read_to_string(format!("/proc/{0}/task/{0}/children", it.pid()));
+    let mut expected = puppets.each_ref().map(|puppet| {
+        let children = fs::read_to_string(format!("/proc/{0}/task/{0}/children", puppet.pid()));
         children.unwrap().trim().to_owned()
     });
     expected.sort();
@@ -91,8 +91,8 @@ fn hostile_names_leave_a_scrape_that_promtool_accepts() {
     pause.phase(publisher.phase(Kind::Young, text), Duration::MAX);
     pause.commit();
 
-    let scrape = daemon.wait_with("application", "hostile", "its pause is counted", |it| {
-        it.value("gc_pause_seconds_count") == Some(1.0)
+    let scrape = daemon.wait_with("application", "hostile", "its pause is counted", |scrape| {
+        scrape.value("gc_pause_seconds_count") == Some(1.0)
     });
     assert_eq!(scrape.label_values("policy_value", "name"), ["same?"]);
     assert_eq!(scrape.label_values("runtime_info", "runtime"), ["a\"b\\c?d?[2J}é"]);

@@ -30,8 +30,9 @@ fn phase_times(number: u64) -> impl Iterator<Item = Duration> {
 
 /// Runs in the puppet, until it is killed or has long outlived any test.
 pub fn flood(publisher: &Publisher, writer: &mut Writer, on_start: impl FnOnce()) {
-    let phases =
-        Vec::from_iter((0..MOST_PHASES).map(|it| publisher.phase(Kind::Full, &format!("p{it}"))));
+    let phases = Vec::from_iter(
+        (0..MOST_PHASES).map(|number| publisher.phase(Kind::Full, &format!("p{number}"))),
+    );
     let (mut committed, began) = (publisher.counter("committed", Unit::Count), Timestamp::now());
     on_start();
     for number in (0..).take_while(|_| began.elapsed().as_secs() < 300) {
@@ -121,7 +122,7 @@ fn no_corrupt_record_is_accepted_and_delivered_plus_lost_is_published() {
 
     for _ in 0..KILLS {
         let mut puppet = Puppet::start(area.path(), "flood");
-        paths.push(files_in(area.path()).into_iter().find(|it| !paths.contains(it)).unwrap());
+        paths.push(files_in(area.path()).into_iter().find(|path| !paths.contains(path)).unwrap());
         segments.push(File::open(paths.last().unwrap()).unwrap());
         finder.scan(&mut accounts);
         let account = accounts.0.last_mut().unwrap();
@@ -146,5 +147,9 @@ fn no_corrupt_record_is_accepted_and_delivered_plus_lost_is_published() {
     }
     assert_eq!(files_in(area.path()).len(), 0, "dead segments are swept");
     let sum = |part: fn(&Account) -> u64| accounts.0.iter().map(part).sum::<u64>();
-    println!("{} delivered, {} lost", sum(|it| it.delivered), sum(|it| it.lost));
+    println!(
+        "{} delivered, {} lost",
+        sum(|account| account.delivered),
+        sum(|account| account.lost)
+    );
 }

@@ -12,7 +12,8 @@ use crate::{daemon, files_in, wait_for_problems};
 
 fn wait_for_total(daemon: &Daemon, puppet: &Puppet, total: f64) -> Scrape {
     let what = format!("it has made {total} pauses");
-    daemon.wait_for(puppet.pid(), &what, |it| it.value("gc_collections_total") == Some(total))
+    daemon
+        .wait_for(puppet.pid(), &what, |scrape| scrape.value("gc_collections_total") == Some(total))
 }
 
 #[test]
@@ -67,7 +68,7 @@ fn a_crashed_publisher_is_drained_and_swept() {
     drop(puppet);
     daemon.process.signal(Signal::CONT);
 
-    let has_exited = |it: &Scrape| it.value("runtime_start_time_seconds").is_none();
+    let has_exited = |scrape: &Scrape| scrape.value("runtime_start_time_seconds").is_none();
     let scrape = daemon.wait_for(pid, "it has exited", has_exited);
     assert_eq!(scrape.value("gc_pause_seconds_count"), Some(7.0));
     assert_eq!(scrape.value("gc_pause_in_progress_seconds"), None);
@@ -94,10 +95,11 @@ fn the_pause_in_progress_shows_until_it_ends() {
     assert_eq!(age(&wait_for_total(&daemon, &puppet, 1.0)), None, "it has not shown that it tells");
 
     puppet.order("begin");
-    let during = daemon.wait_for(puppet.pid(), "the pause is old", |it| age(it) > Some(0.3));
+    let during =
+        daemon.wait_for(puppet.pid(), "the pause is old", |scrape| age(scrape) > Some(0.3));
     puppet.order("commit");
-    let after = daemon.wait_for(puppet.pid(), "the pause is over", |it| {
-        (age(it), it.value("gc_collections_total")) == (Some(0.0), Some(2.0))
+    let after = daemon.wait_for(puppet.pid(), "the pause is over", |scrape| {
+        (age(scrape), scrape.value("gc_collections_total")) == (Some(0.0), Some(2.0))
     });
     assert!(after.with("kind", "full").value("gc_pause_seconds_sum") >= age(&during));
 }
@@ -111,7 +113,8 @@ fn a_pause_on_a_shifted_clock_is_no_older_than_it_is() {
     let began = std::time::Instant::now();
     puppet.order("begin");
     let age = |scrape: &Scrape| scrape.value("gc_pause_in_progress_seconds");
-    let scrape = daemon.wait_with("application", "shifted", "it pauses", |it| age(it) > Some(0.0));
+    let scrape =
+        daemon.wait_with("application", "shifted", "it pauses", |scrape| age(scrape) > Some(0.0));
     assert!(age(&scrape) <= Some(began.elapsed().as_secs_f64()));
 }
 
@@ -168,9 +171,9 @@ fn a_limit_on_file_size_does_not_kill_the_publisher() {
 #[test]
 fn the_demo_publishes_through_the_area() {
     let daemon = daemon().arg("demo").start();
-    let scrape = daemon.wait_with("application", "demo", "it has collected", |it| {
-        it.value("promoted_bytes_total") > Some(0.0)
-            && it.value("gc_phase_seconds_total") > Some(0.0)
+    let scrape = daemon.wait_with("application", "demo", "it has collected", |scrape| {
+        scrape.value("promoted_bytes_total") > Some(0.0)
+            && scrape.value("gc_phase_seconds_total") > Some(0.0)
     });
     assert_eq!(scrape.label_values("runtime_info", "runtime"), ["simulated"]);
     assert_eq!(scrape.value("runtime_problem"), None);

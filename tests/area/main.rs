@@ -19,9 +19,9 @@ fn wait_for_problems(daemon: &Daemon, expected: &[&str]) {
 }
 
 fn area_problems(scrape: &Scrape) -> Vec<String> {
-    let raised = scrape.named("daemon_problem").filter(|it| it.value == 1.0);
-    let mut reasons: Vec<_> = raised.map(|it| it.labels["reason"].clone()).collect();
-    reasons.retain(|it| it.starts_with("area_") || it.starts_with("segment_"));
+    let raised = scrape.named("daemon_problem").filter(|sample| sample.value == 1.0);
+    let mut reasons: Vec<_> = raised.map(|sample| sample.labels["reason"].clone()).collect();
+    reasons.retain(|reason| reason.starts_with("area_") || reason.starts_with("segment_"));
     reasons.sort();
     reasons
 }

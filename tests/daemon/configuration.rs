@@ -14,8 +14,9 @@ fn load(file: impl AsRef<[u8]>, environment: &[(&str, &str)]) -> anyhow::Result<
     let dir = tempfile::tempdir()?;
     let path = dir.path().join("tenured.toml");
     fs::write(&path, file)?;
-    let variable =
-        |name: &str| environment.iter().find(|it| it.0 == name).map(|it| it.1.to_owned());
+    let variable = |name: &str| {
+        environment.iter().find(|(set, _)| *set == name).map(|(_, value)| value.to_string())
+    };
     Ok(json!(Config::load(Some(&path), variable)?))
 }
 

@@ -50,7 +50,8 @@ fn lines_have_a_priority_only_when_they_go_to_the_journal() {
         let dir = TempDir::new().unwrap();
         let path = dir.path().join("log");
         let log = File::create(&path).unwrap();
-        let stream = log.metadata().map(|it| format!("{}:{}", it.dev(), it.ino() + inode_offset));
+        let stream =
+            log.metadata().map(|file| format!("{}:{}", file.dev(), file.ino() + inode_offset));
         let mut command = Command::new(TENURED);
         command.args(["--web.listen-address=127.0.0.1:0", "--log.format=json", "--area.dir"]);
         // An area that is a file gives a warning.

@@ -49,7 +49,7 @@ fn no_top_level_module_imports_itself_through_another() {
         let path = entry.unwrap().path();
         let module = path.file_stem().unwrap().to_string_lossy().into_owned();
         let used =
-            rust_files(path).into_iter().flat_map(|it| roots(&fs::read_to_string(it).unwrap()));
+            rust_files(path).into_iter().flat_map(|file| roots(&fs::read_to_string(file).unwrap()));
         imports.insert(module, used.collect());
     }
     assert_eq!(in_cycles(imports.clone()), Imports::new());

@@ -22,14 +22,14 @@ fn promtool_finds_nothing_wrong_with_any_metric() {
         ["retain 24", "allocate 300 20", "gc"].into_iter().for_each(|command| jvm.run(command));
         jvm
     });
-    daemon.wait_for(jvms[0].pid(), "it has a policy", |it| {
-        it.value("parallel_policy_bytes").is_some()
+    daemon.wait_for(jvms[0].pid(), "it has a policy", |scrape| {
+        scrape.value("parallel_policy_bytes").is_some()
     });
-    daemon.wait_for(jvms[1].pid(), "it has phases", |it| {
-        it.value("gc_phase_seconds_total") > Some(0.0)
+    daemon.wait_for(jvms[1].pid(), "it has phases", |scrape| {
+        scrape.value("gc_phase_seconds_total") > Some(0.0)
     });
-    daemon.wait_with("application", "demo", "it pauses", |it| {
-        it.value("gc_pause_seconds_count") > Some(0.0)
+    daemon.wait_with("application", "demo", "it pauses", |scrape| {
+        scrape.value("gc_pause_seconds_count") > Some(0.0)
     });
 
     daemon.assert_passes(&promtool);
@@ -61,7 +61,8 @@ fn prometheus_scrapes_it_and_sees_the_first_full_collection() {
 #[test]
 fn a_group_can_be_switched_off() {
     let daemon = daemon!().config("metrics.disable = ['averages']").arg("demo").start();
-    let paused = |it: &tenured_testkit::Scrape| it.value("gc_pause_seconds_count") > Some(1.0);
+    let paused =
+        |scrape: &tenured_testkit::Scrape| scrape.value("gc_pause_seconds_count") > Some(1.0);
     let scrape = daemon.wait_with("application", "demo", "it pauses", paused);
     assert_eq!(scrape.label_values("runtime_info", "runtime"), ["simulated"]);
     assert_eq!(scrape.value("gc_pause_avg_seconds"), None);

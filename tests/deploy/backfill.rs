@@ -97,7 +97,8 @@ fn runs_without_dates_follow_each_other_and_end_at_the_last_write() {
 fn nothing_is_made_up_where_the_log_has_a_hole_or_a_wild_time() {
     let start = ["--start", "2026-03-01T08:00Z"];
     let holed = log(["[70.000s]", "[100.000s]", "[3590.000s]"]).replace("GC(2)", "GC(900)");
-    let times = |text: &str| Vec::from_iter(samples(text, YOUNG_COUNT).iter().map(|it| it.0));
+    let times =
+        |text: &str| Vec::from_iter(samples(text, YOUNG_COUNT).iter().map(|&(time, _)| time));
     assert_eq!(times(&backfill(&holed, &start)), [60, 120, 3600]);
 
     let three_years_on = log(["[70.000s]", "[100.000s]", "[99999999.000s]"]);

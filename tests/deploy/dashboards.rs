@@ -25,7 +25,9 @@ pub fn queries() -> Vec<String> {
         for target in targets.chain(items(&dashboard["annotations"]["list"])) {
             queries.push(target["expr"].as_str().unwrap().to_owned());
         }
-        for variable in items(&dashboard["templating"]["list"]).filter(|it| it["type"] == "query") {
+        for variable in
+            items(&dashboard["templating"]["list"]).filter(|variable| variable["type"] == "query")
+        {
             let call = variable["query"].as_str().unwrap().strip_prefix("label_values(").unwrap();
             let (series, label) = call.trim_end_matches(')').rsplit_once(", ").unwrap();
             queries.push(format!("count by ({label}) ({series})"));
@@ -86,8 +88,9 @@ fn committed_json_is_what_the_generator_writes() {
 fn every_panel_has_a_unit_and_a_description_and_uses_only_declared_variables() {
     let variable = regex_lite::Regex::new(r"\$\{?([a-z]+)").unwrap();
     for dashboard in dashboards() {
-        let declared =
-            Vec::from_iter(items(&dashboard["templating"]["list"]).map(|it| &it["name"]));
+        let declared = Vec::from_iter(
+            items(&dashboard["templating"]["list"]).map(|variable| &variable["name"]),
+        );
         for panel in panels(&dashboard) {
             let title = &panel["title"];
             for text in [&panel["description"], &panel["fieldConfig"]["defaults"]["unit"]] {

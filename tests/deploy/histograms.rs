@@ -21,7 +21,7 @@ pub fn job(name: &str, daemons: &[&Daemon], application: &str, mut settings: Val
     let pattern = format!("|{}", regex_lite::escape(application));
     settings["job_name"] = json!(name);
     settings["scrape_interval"] = json!("500ms");
-    let targets = Vec::from_iter(daemons.iter().map(|it| it.address()));
+    let targets = Vec::from_iter(daemons.iter().map(|daemon| daemon.address()));
     settings["static_configs"] = json!([{"targets": targets}]);
     settings["metric_relabel_configs"] =
         json!([{"action": "keep", "source_labels": ["application"], "regex": pattern}]);
@@ -34,7 +34,8 @@ fn collected(jdk: &Jdk, daemon: &Daemon, scrapers: &[&Prometheus]) -> (Jvm, Vec<
     let name = format!("-Dotel.service.name={}", application());
     let options = "-XX:+UseG1GC -Xmx96m -Xmn4m -XX:-UsePerfData -Xlog:gc:gc.log";
     let mut jvm = jdk.puppet(options.split(' ').chain([&*name]));
-    daemon.wait_for(jvm.pid(), "its log is read", |it| it.value("gc_pauses_total").is_some());
+    daemon
+        .wait_for(jvm.pid(), "its log is read", |scrape| scrape.value("gc_pauses_total").is_some());
     for prometheus in scrapers {
         let empty = "histogram_count(tenured_gc_pause_seconds{job='tenured', kind='full'}) == 0";
         wait_until("an empty histogram is native too", || prometheus.query(empty).pop());
@@ -48,7 +49,7 @@ fn collected(jdk: &Jdk, daemon: &Daemon, scrapers: &[&Prometheus]) -> (Jvm, Vec<
         line.rsplit(' ').next().unwrap().trim_end_matches("ms").parse::<f64>().unwrap() / 1e3
     };
     let mut pauses =
-        Vec::from_iter(log.lines().filter(|it| it.contains("Pause Young")).map(seconds));
+        Vec::from_iter(log.lines().filter(|line| line.contains("Pause Young")).map(seconds));
     pauses.sort_by(f64::total_cmp);
     (jvm, pauses)
 }

@@ -24,9 +24,15 @@ fn selectors(text: &str) -> BTreeSet<String> {
     let lines = selector.captures_iter(text).filter_map(|found| {
         let metric = tenured::export::metrics().find(|metric| is_named(metric, &found[1]))?;
         let matchers = matcher.captures_iter(found.get(2).map_or("", |braces| braces.as_str()));
-        let conditions = matchers.filter(|it| metric.labels.contains(&&it[1])).map(|it| {
-            format!(" {}{}={}", &it[1], if it[2].starts_with('!') { "!" } else { "" }, &it[3])
-        });
+        let conditions =
+            matchers.filter(|matcher| metric.labels.contains(&&matcher[1])).map(|matcher| {
+                format!(
+                    " {}{}={}",
+                    &matcher[1],
+                    if matcher[2].starts_with('!') { "!" } else { "" },
+                    &matcher[3]
+                )
+            });
         Some(format!("{}{}", metric.name, String::from_iter(conditions)))
     });
     let lines = BTreeSet::from_iter(lines);

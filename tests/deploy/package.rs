@@ -117,8 +117,8 @@ fn packaged_daemon_exports_another_users_jvm_within_the_units_limits() {
     for sharing in ["-XX:-PerfDisableSharedMem", "-XX:+PerfDisableSharedMem"] {
         let mut jvm = jdk.puppet(["-XX:+UseSerialGC", "-Xmx32m", "-Xlog:gc*:gc.log", sharing]);
         jvm.run("gc");
-        daemon.wait_for(jvm.pid(), "its collection is counted", |it| {
-            it.with("kind", "full").value("gc_collections_total") == Some(1.0)
+        daemon.wait_for(jvm.pid(), "its collection is counted", |scrape| {
+            scrape.with("kind", "full").value("gc_collections_total") == Some(1.0)
         });
     }
     for expected in ["READY=1\n", "WATCHDOG=1\n"] {

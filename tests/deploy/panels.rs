@@ -125,8 +125,12 @@ fn check_display(rendered: &Value, is_native: bool, pid: u32) {
             let is_unnamed = name.trim().is_empty() || name.starts_with("Value");
             assert!(!is_unnamed || panel.contains("/stat/"), "{panel} has a field {name:?}");
             for (value, text) in items(&field["values"]).zip(items(&field["shown"])) {
-                let expected = value.as_str().map(|it| if it.is_empty() { "-" } else { it });
-                assert!(expected.is_none_or(|it| it == text), "{panel} shows {value} as {text}");
+                let expected =
+                    value.as_str().map(|label| if label.is_empty() { "-" } else { label });
+                assert!(
+                    expected.is_none_or(|expected| expected == text),
+                    "{panel} shows {value} as {text}"
+                );
             }
         }
     }
@@ -190,14 +194,17 @@ fn on_the_lean_preset_a_jvm_has_few_series_and_every_panel_shows_something() {
                 leaker = leak(&jdk, &application);
             }
             let ever = format!("last_over_time(({query})[10h:1m])");
-            variables.iter().all(|it| it.has_data(&prometheus, &ever)).then_some(())
+            variables.iter().all(|chosen| chosen.has_data(&prometheus, &ever)).then_some(())
         });
     }
 
     let of_g1 = format!("{{job='{NATIVE}', pid='{}', __name__=~'tenured_.*'}}", g1.pid());
     let series = wait_until("it has the phases of a marking cycle too", || {
         let series = prometheus.query(&of_g1);
-        series.iter().any(|it| it["metric"]["phase"] == "finalize_marking").then_some(series)
+        series
+            .iter()
+            .any(|sample| sample["metric"]["phase"] == "finalize_marking")
+            .then_some(series)
     });
     println!("the G1 JVM has {} series", series.len());
     assert!(series.len() <= 100, "{} series: {series:#?}", series.len());
@@ -214,14 +221,17 @@ fn on_the_lean_preset_a_jvm_has_few_series_and_every_panel_shows_something() {
 
     let in_namespace = |namespace| Variables { namespace, ..variables[0] };
     let by_application =
-        dashboards::queries().into_iter().filter(|it| it.contains("application=\""));
+        dashboards::queries().into_iter().filter(|query| query.contains("application=\""));
     let is_variable = |query: &str| {
-        ["pod_namespace", "kind"].iter().any(|it| query.starts_with(&format!("count by ({it}) ")))
+        ["pod_namespace", "kind"]
+            .iter()
+            .any(|label| query.starts_with(&format!("count by ({label}) ")))
     };
     for query in by_application.filter(|query| !is_variable(query)) {
         assert!(!in_namespace("staging").has_data(&prometheus, &query), "{query}");
     }
-    let heap = dashboards::queries().into_iter().find(|it| it.contains("tenured_heap_used_bytes"));
+    let heap =
+        dashboards::queries().into_iter().find(|query| query.contains("tenured_heap_used_bytes"));
     let (production, heap) = (in_namespace("production"), heap.unwrap());
     wait_until("its namespace has it", || production.has_data(&prometheus, &heap).then_some(()));
 }

@@ -18,8 +18,8 @@ fn scrape(config: &str) -> Scrape {
         scrape.value("gc_pauses_total") == Some(1.0)
     });
     // Its counters come in the same poll as its pause, or in the next.
-    daemon.wait_with("application", "wide", "it is read", |it| {
-        it.value("area_records_lost_total").is_some()
+    daemon.wait_with("application", "wide", "it is read", |scrape| {
+        scrape.value("area_records_lost_total").is_some()
     })
 }
 

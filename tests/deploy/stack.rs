@@ -89,11 +89,13 @@ impl Webhook {
     /// The alerts about an application that have come so far, each with its receiver's name.
     pub fn alerts(&self, application: &str) -> Vec<(Value, Value)> {
         let notifications = self.notifications.lock();
-        let about =
-            notifications.iter().filter(|it| it["groupLabels"]["application"] == application);
+        let about = notifications
+            .iter()
+            .filter(|notification| notification["groupLabels"]["application"] == application);
         about
-            .flat_map(|it| {
-                items(&it["alerts"]).map(|alert| (it["receiver"].clone(), alert.clone()))
+            .flat_map(|notification| {
+                items(&notification["alerts"])
+                    .map(|alert| (notification["receiver"].clone(), alert.clone()))
             })
             .collect()
     }

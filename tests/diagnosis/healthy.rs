@@ -11,8 +11,9 @@ const ABOUT_THE_HOST: [&str; 3] = ["cpu_starved", "cpu_throttled", "host_stall"]
 fn warnings(report: &Value) -> Vec<&Value> {
     let findings = report["diagnosis"].as_array().unwrap().iter();
     findings
-        .filter(|it| {
-            it["severity"] != "info" && !ABOUT_THE_HOST.iter().any(|rule| it["rule"] == *rule)
+        .filter(|finding| {
+            finding["severity"] != "info"
+                && !ABOUT_THE_HOST.iter().any(|rule| finding["rule"] == *rule)
         })
         .collect()
 }

@@ -61,10 +61,13 @@ fn the_json_has_the_logs_count_and_total_and_its_phases_sum_to_its_pauses() {
             .as_array()
             .unwrap()
             .iter()
-            .filter(|it| it["phase_pause_count"] == it["count"])
+            .filter(|kind| kind["phase_pause_count"] == kind["count"])
         {
-            let phases =
-                kind["phases"].as_array().unwrap().iter().map(|it| it["seconds"].as_f64().unwrap());
+            let phases = kind["phases"]
+                .as_array()
+                .unwrap()
+                .iter()
+                .map(|phase| phase["seconds"].as_f64().unwrap());
             assert_close(name, phases.sum(), kind["seconds"].as_f64().unwrap(), 1e-6);
         }
     }
@@ -96,7 +99,7 @@ fn gzip_utf_16_standard_input_and_a_rotated_set_give_the_same_report() {
     // The ring has wrapped, the cuts fall inside pauses, and the copies were made in name order.
     let lines: Vec<_> = log.split_inclusive('\n').collect();
     let parts: Vec<_> =
-        lines.chunks(lines.len().div_ceil(4)).map(|it| it.concat().into_bytes()).collect();
+        lines.chunks(lines.len().div_ceil(4)).map(|part| part.concat().into_bytes()).collect();
     let set: [(&str, &[u8]); 4] = [
         ("gc.log", &parts[3]),
         ("gc.log.0", &parts[2]),
@@ -130,8 +133,8 @@ fn with_slower_copying(log: &str, millis: f64) -> String {
         (r"(   Evacuate Collection Set: )([\d.]+)", 1.0),
         (r"(Object Copy.*Sum: +)([\d.]+)", 2.0),
     ] {
-        let slower = |it: &Captures| {
-            format!("{}{:.3}", &it[1], it[2].parse::<f64>().unwrap() + times * millis)
+        let slower = |found: &Captures| {
+            format!("{}{:.3}", &found[1], found[2].parse::<f64>().unwrap() + times * millis)
         };
         log = Regex::new(pattern).unwrap().replace_all(&log, slower).into_owned();
     }
@@ -174,7 +177,7 @@ fn a_longer_log_of_the_same_pauses_is_no_regression() {
 #[test]
 fn logs_of_different_levels_are_compared_at_the_coarser_one() {
     let rich = fixtures::read("jdk21-g1-workers.log");
-    let thin: String = rich.split_inclusive('\n').filter(|it| it.contains("][info")).collect();
+    let thin: String = rich.split_inclusive('\n').filter(|line| line.contains("][info")).collect();
     let report =
         json(&[("rich", rich.as_bytes()), ("thin", thin.as_bytes())], "--baseline thin rich");
     let phases = report["changes"][1]["phases"].as_array().unwrap();

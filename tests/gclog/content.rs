@@ -57,7 +57,7 @@ fn pauses_that_do_not_nest_are_all_counted() {
         assert_eq!(found.len(), expected.len(), "{name}");
         assert_close(name, seconds(&found), expected.iter().sum(), 1e-9);
         assert!(
-            found.iter().all(|it| it.kind != Kind::Unknown && it.cause.as_deref() != Some("other")),
+            found.iter().all(|pause| pause.kind != Kind::Unknown && pause.cause.as_deref() != Some("other")),
             "{name}"
         );
     }
@@ -73,7 +73,8 @@ fn a_pause_inside_another_counts_once_with_or_without_start_lines() {
             outermost.extend(oracle::pauses(line).into_iter().filter(|_| depth == 0));
         }
         assert!(outermost.len() < oracle::pauses(&log).len(), "nothing nests in {name}");
-        let thin: String = log.split_inclusive('\n').filter(|it| !it.contains("][gc,")).collect();
+        let thin: String =
+            log.split_inclusive('\n').filter(|line| !line.contains("][gc,")).collect();
         for log in [&log, &thin] {
             assert_eq!(pauses(log).len(), outermost.len(), "{name}");
             assert_close(name, seconds(&pauses(log)), outermost.iter().sum(), 1e-9);
@@ -89,12 +90,14 @@ fn a_pause_inside_another_counts_once_with_or_without_start_lines() {
 fn a_legacy_remark_includes_the_young_collection_inside_it() {
     let log = read("jdk8-cms.log");
     let remarks: Vec<_> =
-        pauses(&log).into_iter().filter(|it| it.step.as_deref() == Some("remark")).collect();
+        pauses(&log).into_iter().filter(|pause| pause.step.as_deref() == Some("remark")).collect();
     let expected = numbers(&log, r"CMS-remark: [^\]]*\] \S+ ([\d.]+) secs");
     assert_eq!(remarks.len(), occurrences(&log, "CMS-remark"));
     assert_close("remarks", seconds(&remarks), expected.iter().sum(), 1e-9);
     assert!(
-        remarks.iter().all(|it| it.phases.iter().any(|phase| phase.name == "young_collection"))
+        remarks
+            .iter()
+            .all(|pause| pause.phases.iter().any(|phase| phase.name == "young_collection"))
     );
     assert_eq!(
         of_kind(&log, Kind::Young).len(),
@@ -119,7 +122,8 @@ fn main_phases_keep_their_names_and_add_up_to_g1s_own_wall_times() {
     for version in WORKER_LOGS {
         let log = read(&format!("jdk{version}-g1-workers.log"));
         let young = of_kind(&log, Kind::Young);
-        let main = || young.iter().flat_map(|it| &it.phases).filter(|it| it.within.is_none());
+        let main =
+            || young.iter().flat_map(|pause| &pause.phases).filter(|phase| phase.within.is_none());
         let names: BTreeSet<_> = main().map(|phase| phase.name.as_str()).collect();
         assert!(
             common.iter().all(|name| names.contains(name)) && names.len() <= 13,
@@ -140,7 +144,9 @@ fn worker_statistics_and_work_items_are_the_logs_own() {
     for version in WORKER_LOGS {
         let log = read(&format!("jdk{version}-g1-workers.log"));
         let young = of_kind(&log, Kind::Young);
-        let named = |name| young.iter().flat_map(|it| &it.phases).filter(move |it| it.name == name);
+        let named = |name| {
+            young.iter().flat_map(|pause| &pause.phases).filter(move |phase| phase.name == name)
+        };
         let column = |row, column| numbers(&log, &format!(r"{row}.* {column}: +([\d.]+)"));
         let copying: Vec<_> = named("object_copy").map(|phase| phase.workers.unwrap()).collect();
         assert_eq!(copying.len(), young.len());
@@ -173,7 +179,9 @@ fn the_rows_of_g1s_second_card_table_are_known() {
     for version in [26, 27] {
         let log = read(&format!("jdk{version}-g1-workers.log"));
         let young = of_kind(&log, Kind::Young);
-        let named = |name| young.iter().flat_map(|it| &it.phases).filter(move |it| it.name == name);
+        let named = |name| {
+            young.iter().flat_map(|pause| &pause.phases).filter(move |phase| phase.name == name)
+        };
         for (name, row) in [
             ("refinement_table", "Merge Refinement Table"),
             ("clear_card_table", "Clear Pending Cards"),
@@ -201,8 +209,8 @@ fn full_collections_have_the_same_phases_in_every_collector() {
         let main: Vec<_> = full
             .phases
             .iter()
-            .filter(|it| it.within.is_none())
-            .map(|it| it.name.as_str())
+            .filter(|phase| phase.within.is_none())
+            .map(|phase| phase.name.as_str())
             .collect();
         assert_eq!(
             main[..4],
@@ -240,7 +248,7 @@ fn promotion_is_the_old_generations_growth() {
 
     let log = read("jdk17-g1.log");
     let mixed: Vec<_> =
-        pauses(&log).into_iter().filter(|it| it.step.as_deref() == Some("mixed")).collect();
+        pauses(&log).into_iter().filter(|pause| pause.step.as_deref() == Some("mixed")).collect();
     assert_eq!(2 * mixed.len(), occurrences(&log, "(Mixed)"));
     assert!(mixed.iter().all(|pause| pause.promoted == Promoted::Ambiguous));
 }
@@ -249,7 +257,10 @@ fn promotion_is_the_old_generations_growth() {
 fn a_g1_log_without_its_header_gives_the_same_occupancies() {
     let log = read("jdk17-g1.log");
     let occupancies = |log| {
-        pauses(log).iter().map(|it| (it.before.old_used, it.after.old_used)).collect::<Vec<_>>()
+        pauses(log)
+            .iter()
+            .map(|pause| (pause.before.old_used, pause.after.old_used))
+            .collect::<Vec<_>>()
     };
     assert_eq!(occupancies(&log[log.find("GC(0)").unwrap()..]), occupancies(&log));
     assert_eq!(pauses(&log)[0].after.old_max, Some(64 << 20));
@@ -268,7 +279,7 @@ fn incidents_are_counted_once_each() {
         let log = read(name);
         let found = events(&log)
             .into_iter()
-            .filter(|it| matches!(it, Event::Incident { kind, .. } if *kind == incident));
+            .filter(|event| matches!(event, Event::Incident { kind, .. } if *kind == incident));
         assert_eq!(found.count(), occurrences(&log, phrase), "{name}");
     }
 }
@@ -277,12 +288,12 @@ fn incidents_are_counted_once_each() {
 fn remembered_set_readings_add_up_to_the_summaries() {
     type Field = fn(&RememberedSet) -> Option<u64>;
     let cases: [(&[u32], Field, &str); 7] = [
-        (&[8, 11], |it| it.concurrent_cards, r"Processed (\d+) cards"),
-        (&[8, 11], |it| it.refinement_buffers, r"(\d+) \(.*by concurrent RS"),
-        (&[17, 21, 25], |it| it.concurrent_cards, r"Concurrent refinement: .*refined: (\d+)"),
-        (&[26, 27], |it| it.concurrent_cards, r"Refinement: sweep.* refined: (\d+)"),
-        (&[8, 11, 17], |it| it.coarsenings, r"Did (\d+) coarsenings"),
-        (&[21, 25], |it| it.size_bytes, r"rem sets sizes = (\d+)"),
+        (&[8, 11], |set| set.concurrent_cards, r"Processed (\d+) cards"),
+        (&[8, 11], |set| set.refinement_buffers, r"(\d+) \(.*by concurrent RS"),
+        (&[17, 21, 25], |set| set.concurrent_cards, r"Concurrent refinement: .*refined: (\d+)"),
+        (&[26, 27], |set| set.concurrent_cards, r"Refinement: sweep.* refined: (\d+)"),
+        (&[8, 11, 17], |set| set.coarsenings, r"Did (\d+) coarsenings"),
+        (&[21, 25], |set| set.size_bytes, r"rem sets sizes = (\d+)"),
         (&WORKER_LOGS, |it| it.occupied_cards, r"(\d+) occupied cards"),
     ];
     for (versions, field, pattern) in cases {
@@ -291,7 +302,7 @@ fn remembered_set_readings_add_up_to_the_summaries() {
             let value =
                 |event| if let Event::RememberedSet(set) = event { field(&set) } else { None };
             let found: Vec<_> =
-                events(&log).into_iter().filter_map(value).map(|it| it as f64).collect();
+                events(&log).into_iter().filter_map(value).map(|size| size as f64).collect();
             assert!(!found.is_empty(), "JDK {version} gave no {pattern}");
             assert_eq!(
                 found,
@@ -326,14 +337,14 @@ fn cycles_tell_what_they_left() {
     let log = read("jdk17-zgc.log");
     let left: Vec<_> = concurrent(&log, "cycle")
         .iter()
-        .map(|it| (it.after.heap_used.unwrap() >> 20) as f64)
+        .map(|phase| (phase.after.heap_used.unwrap() >> 20) as f64)
         .collect();
     assert_eq!(left, numbers(&log, r"Garbage Collection .*->(\d+)M"));
 
     let log = read("jdk11-cms.log");
-    let left = concurrent(&log, "reset").into_iter().filter_map(|it| it.after.old_used);
+    let left = concurrent(&log, "reset").into_iter().filter_map(|phase| phase.after.old_used);
     assert_eq!(
-        left.map(|it| (it >> 10) as f64).collect::<Vec<_>>(),
+        left.map(|size| (size >> 10) as f64).collect::<Vec<_>>(),
         numbers(&log, r"Concurrent Reset \d.*\n.*\n.* Old: \d+K->(\d+)K")
     );
 

@@ -17,7 +17,7 @@ fn every_log_in_the_corpus_gives_its_count_and_total() {
     let rows: Vec<Vec<_>> =
         readme.lines().map(|row| row.split('|').map(str::trim).collect()).collect();
     let column =
-        |title| rows.iter().find_map(|row| row.iter().position(|it| *it == title)).unwrap();
+        |title| rows.iter().find_map(|row| row.iter().position(|cell| *cell == title)).unwrap();
     let (pauses, seconds) = (column("Pauses"), column("Seconds"));
 
     let files = fs::read_dir(&folder).unwrap().map(|entry| entry.unwrap().path());
@@ -31,7 +31,9 @@ fn every_log_in_the_corpus_gives_its_count_and_total() {
         let events = parse::events(&fs::read(&log).unwrap());
         let found: Vec<_> = events
             .iter()
-            .filter_map(|it| if let Event::Pause(it) = it { Some(it.duration) } else { None })
+            .filter_map(
+                |event| if let Event::Pause(pause) = event { Some(pause.duration) } else { None },
+            )
             .collect();
         assert_eq!(found.len().to_string(), row[pauses], "pauses in {name}");
         let error =

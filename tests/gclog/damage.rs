@@ -104,7 +104,7 @@ fn any_decorators_give_the_same_pauses() {
         assert!(timeless(&text) == expected, "decorators {chosen:b}");
         let has_clock = chosen & 0b111_1111 != 0;
         assert_eq!(
-            span(&text).map(|it| it.abs_diff(expected_span).as_millis() <= 2),
+            span(&text).map(|span| span.abs_diff(expected_span).as_millis() <= 2),
             has_clock.then_some(true),
             "decorators {chosen:b}"
         );

@@ -116,10 +116,10 @@ fn g1_tells_its_regions_and_what_humongous_objects_held() {
     assert_eq!(Vec::from_iter(held.map(|bytes| (bytes >> 20) as f64)), expected);
 
     for (name, log) in fixtures::all().iter().filter(|(name, _)| name.contains("-workers")) {
-        assert_eq!(tuned(log, |it| it.region_bytes), Some(1 << 20), "{name}");
-        assert_eq!(tuned(log, |it| it.parallel_threads), Some(2), "{name}");
+        assert_eq!(tuned(log, |tuning| tuning.region_bytes), Some(1 << 20), "{name}");
+        assert_eq!(tuned(log, |tuning| tuning.parallel_threads), Some(2), "{name}");
     }
-    assert_eq!(tuned(&read("jdk21-shenandoah.log"), |it| it.region_bytes), None);
+    assert_eq!(tuned(&read("jdk21-shenandoah.log"), |tuning| tuning.region_bytes), None);
 }
 
 #[test]
@@ -199,7 +199,9 @@ fn every_cycle_of_zgc_and_shenandoah_has_the_heap_before_and_after() {
             _ => None,
         };
         let sized = events(log).into_iter().filter_map(cycle);
-        Vec::from_iter(sized.map(|it| (it.before.heap_used, it.after.heap_used, it.duration)))
+        Vec::from_iter(
+            sized.map(|cycle| (cycle.before.heap_used, cycle.after.heap_used, cycle.duration)),
+        )
     };
     let unannounced = "[1.0s] GC(0) Pause Mark Start 1.0ms\n\
                        [1.2s] GC(0) Garbage Collection (Warmup) 30M(47%)->9M(14%)\n";
@@ -209,7 +211,11 @@ fn every_cycle_of_zgc_and_shenandoah_has_the_heap_before_and_after() {
     for (name, log) in fixtures::all() {
         if name.contains("zgc") || name.contains("shenandoah") {
             let found = cycles(&log);
-            assert!(!found.is_empty() && found.iter().all(|it| it.0.and(it.1).is_some()), "{name}");
+            assert!(
+                !found.is_empty()
+                    && found.iter().all(|(before, after, _)| before.and(*after).is_some()),
+                "{name}"
+            );
         }
     }
 }

@@ -16,10 +16,13 @@ pub fn read(name: &str) -> String {
 
 /// Each one's name and text.
 pub fn all() -> Vec<(String, String)> {
-    let names =
-        fs::read_dir(path("")).unwrap().map(|it| it.unwrap().file_name().into_string().unwrap());
-    let mut logs: Vec<_> =
-        names.filter(|it| it.ends_with(".log")).map(|it| (it.clone(), read(&it))).collect();
+    let names = fs::read_dir(path(""))
+        .unwrap()
+        .map(|entry| entry.unwrap().file_name().into_string().unwrap());
+    let mut logs: Vec<_> = names
+        .filter(|name| name.ends_with(".log"))
+        .map(|name| (name.clone(), read(&name)))
+        .collect();
     assert!(!logs.is_empty());
     logs.sort();
     logs

@@ -21,7 +21,9 @@ fn start(jdk: &Jdk, options: &[&str]) -> Jvm {
 }
 
 fn wait_until_followed(daemon: &Daemon, jvm: &Jvm) -> Scrape {
-    daemon.wait_for(jvm.pid(), "its log is followed", |it| it.value("gc_log_gaps_total").is_some())
+    daemon.wait_for(jvm.pid(), "its log is followed", |scrape| {
+        scrape.value("gc_log_gaps_total").is_some()
+    })
 }
 
 /// Waits until `count` has reached the log's pauses, and checks that `seconds` agrees too.
@@ -34,8 +36,8 @@ fn assert_agrees(
 ) -> Scrape {
     assert!(!pauses.is_empty(), "the workload made no pauses");
     let what = format!("{count} is {}", pauses.len());
-    let scrape =
-        daemon.wait_for(jvm.pid(), &what, |it| it.value(count) >= Some(pauses.len() as f64));
+    let scrape = daemon
+        .wait_for(jvm.pid(), &what, |scrape| scrape.value(count) >= Some(pauses.len() as f64));
     assert_eq!(scrape.value(count), Some(pauses.len() as f64), "{scrape}");
     assert_close(seconds, scrape.number(seconds), pauses.iter().sum(), 1e-6);
     scrape
@@ -80,15 +82,15 @@ fn every_collector_agrees_with_its_log(version: u32, collectors: &[&str]) {
             assert_eq!(scrape.value("gc_log_unknown_lines_total"), Some(0.0));
             if has_perfdata {
                 let all = Some(pauses.len() as f64);
-                let scrape = daemon.wait_for(jvm.pid(), "perfdata has counted them", |it| {
-                    it.value(HISTOGRAM[0]) >= all
+                let scrape = daemon.wait_for(jvm.pid(), "perfdata has counted them", |scrape| {
+                    scrape.value(HISTOGRAM[0]) >= all
                 });
                 assert_eq!(scrape.value(HISTOGRAM[0]), all, "{scrape}");
                 // Either stopwatch can hold a slow write to the log, so the total is held to
                 // perfdata's own, where it has one for every pause.
                 if !matches!((version, *collector), (_, "Shenandoah") | (8, "G1") | (11, "Z")) {
-                    let [total, own] =
-                        [HISTOGRAM[1], "gc_collection_seconds_total"].map(|it| scrape.number(it));
+                    let [total, own] = [HISTOGRAM[1], "gc_collection_seconds_total"]
+                        .map(|name| scrape.number(name));
                     assert_close("the total", total, own, 1e-6);
                 }
             } else {
@@ -150,7 +152,7 @@ fn in_a_log_alone_a_young_pause_that_turns_full_is_one_full_pause() {
             _ => (
                 oracle::numbers(&log, r"Pause Young .* ([\d.]+)ms")
                     .iter()
-                    .map(|it| it / 1e3)
+                    .map(|millis| millis / 1e3)
                     .collect(),
                 oracle::numbers(&log, r"Pause Full .* ([\d.]+)ms").len(),
             ),
@@ -183,14 +185,15 @@ fn follow_advice(daemon: &Daemon, jdk: &Jdk, jvm: &Jvm) {
 fn the_suggested_jcmd_line_ends_the_need_for_a_log() {
     let (daemon, jdk) = (daemon!().start(), need!(Jdk::find(17)));
     let mut jvm = start(&jdk, &["-XX:+UseShenandoahGC"]);
-    let is_needed =
-        |it: &Scrape| it.with("reason", "gc_log_needed").value("runtime_problem") == Some(1.0);
+    let is_needed = |scrape: &Scrape| {
+        scrape.with("reason", "gc_log_needed").value("runtime_problem") == Some(1.0)
+    };
     let before = daemon.wait_for(jvm.pid(), "a log is needed", is_needed);
     assert_eq!(before.value(HISTOGRAM[0]), None);
 
     follow_advice(&daemon, &jdk, &jvm);
     jvm.run("gc");
-    daemon.wait_for(jvm.pid(), "the problem has gone", |it| !is_needed(it));
+    daemon.wait_for(jvm.pid(), "the problem has gone", |scrape| !is_needed(scrape));
     jvm.exit();
     assert_agrees(&daemon, &jvm, &oracle::pauses(&jvm.read("late.log")), HISTOGRAM);
 }
@@ -305,8 +308,8 @@ fn perfdata_counts_the_pauses_that_an_asynchronous_log_drops() {
     });
     jvm.exit();
     let all = Some(dropped(&jvm));
-    let scrape = daemon.wait_for(jvm.pid(), "the drops are counted", |it| {
-        it.value("gc_log_dropped_lines_total") == all
+    let scrape = daemon.wait_for(jvm.pid(), "the drops are counted", |scrape| {
+        scrape.value("gc_log_dropped_lines_total") == all
     });
     let [counted, collections, explained] =
         [HISTOGRAM[0], "gc_collections_total", STEPS[0]].map(|name| scrape.number(name));

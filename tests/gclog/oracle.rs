@@ -8,19 +8,19 @@ use regex_lite::Regex;
 /// Every file in `dir` whose name starts with `prefix`, in no particular order.
 pub fn read_all(dir: &Path, prefix: &str) -> String {
     let files = fs::read_dir(dir).unwrap().map(|entry| entry.unwrap());
-    let logs = files.filter(|it| it.file_name().to_string_lossy().starts_with(prefix));
-    logs.map(|it| fs::read_to_string(it.path()).unwrap().replace('\0', "")).collect()
+    let logs = files.filter(|file| file.file_name().to_string_lossy().starts_with(prefix));
+    logs.map(|file| fs::read_to_string(file.path()).unwrap().replace('\0', "")).collect()
 }
 
 /// The first group of each match, as a number.
 pub fn numbers(log: &str, pattern: &str) -> Vec<f64> {
-    Regex::new(pattern).unwrap().captures_iter(log).map(|it| it[1].parse().unwrap()).collect()
+    Regex::new(pattern).unwrap().captures_iter(log).map(|found| found[1].parse().unwrap()).collect()
 }
 
 /// Each pause's seconds. A pause inside another is counted too, in a unified log.
 pub fn pauses(log: &str) -> Vec<f64> {
     let mut seconds = Vec::new();
-    for line in log.lines().filter(|it| it.contains(" Pause ") && !it.contains("gc,stats")) {
+    for line in log.lines().filter(|line| line.contains(" Pause ") && !line.contains("gc,stats")) {
         let millis = line.strip_suffix("ms").and_then(|it| it.rsplit(' ').next());
         seconds.extend(millis.map(|it| it.parse::<f64>().unwrap() / 1e3));
     }

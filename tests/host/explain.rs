@@ -19,14 +19,14 @@ fn tenured(arguments: &[&str]) -> Command {
 fn fixes(listing: &str, jvm: &Jvm) -> BTreeMap<String, String> {
     let problems = entry(listing, jvm)["problems"].as_array().unwrap().clone();
     let text = |problem: &Value, key| problem[key].as_str().unwrap().to_owned();
-    problems.iter().map(|it| (text(it, "reason"), text(it, "fix"))).collect()
+    problems.iter().map(|problem| (text(problem, "reason"), text(problem, "fix"))).collect()
 }
 
 fn entry(listing: &str, jvm: &Jvm) -> Value {
     let listing: Value = serde_json::from_str(listing).unwrap();
     let mut runtimes = listing["runtimes"].as_array().unwrap().iter();
     let pid = jvm.pid().to_string();
-    runtimes.find(|it| it["pid"] == pid).expect("it is listed").clone()
+    runtimes.find(|runtime| runtime["pid"] == pid).expect("it is listed").clone()
 }
 
 #[test]
@@ -90,7 +90,8 @@ fn counters_agree_with_jstat_and_mask_secrets_unless_asked() {
         "-snap",
         &pid,
     ]));
-    let expected: Vec<_> = snap.lines().filter(|it| it.starts_with("sun.gc.collector.")).collect();
+    let expected: Vec<_> =
+        snap.lines().filter(|line| line.starts_with("sun.gc.collector.")).collect();
     assert!(expected.len() >= 10, "{snap}");
 
     for target in [&pid, jvm.perfdata().to_str().unwrap()] {

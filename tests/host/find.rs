@@ -162,8 +162,9 @@ fn a_killed_jvm_has_its_last_pauses_counted_and_leaves_no_ghost() {
     // Nothing reaps it, so it stays a zombie.
     jvm.process.signal(Signal::KILL);
     daemon.process.signal(Signal::CONT);
-    let series = daemon.wait_for(jvm.pid(), "its gauges go", |it| {
-        it.value("runtime_info").is_some() && it.value("gc_pause_in_progress_seconds").is_none()
+    let series = daemon.wait_for(jvm.pid(), "its gauges go", |scrape| {
+        scrape.value("runtime_info").is_some()
+            && scrape.value("gc_pause_in_progress_seconds").is_none()
     });
     assert_eq!(series.value("gc_pause_seconds_count"), Some(logged_pauses(&jvm)));
 
@@ -194,9 +195,9 @@ fn a_reused_pid_inherits_nothing() {
         // On a real host, a pid comes round again only after all the others.
         stdout(beside.command("sh").args(["-c", &set_last_pid(30_000)]));
         (0..collections).for_each(|_| jvm.run("gc"));
-        daemon.wait_for(500, &format!("{name} alone has the pid"), |it| {
-            it.label_values("runtime_info", "application") == [name]
-                && it.value("gc_pause_seconds_count") == Some(collections.into())
+        daemon.wait_for(500, &format!("{name} alone has the pid"), |scrape| {
+            scrape.label_values("runtime_info", "application") == [name]
+                && scrape.value("gc_pause_seconds_count") == Some(collections.into())
         });
         jvm.exit();
     }

@@ -181,7 +181,9 @@ fn unlike_programs_with_one_generic_name_get_a_warning_and_replicas_do_not() {
     let is_warned = jvms.each_ref().map(|jvm| {
         let (mut all, pid) =
             (listing["runtimes"].as_array().unwrap().iter(), jvm.pid().to_string());
-        all.find(|it| it["pid"] == pid).unwrap()["problems"].to_string().contains("name_shared")
+        all.find(|runtime| runtime["pid"] == pid).unwrap()["problems"]
+            .to_string()
+            .contains("name_shared")
     });
     assert_eq!(is_warned, [false, false, true, true]);
 }
@@ -191,12 +193,14 @@ fn a_rule_may_set_a_label_that_a_metric_has_come_to_have() {
     let jvm = via().puppet(&need!(Jdk::find(17)), &[]);
     let rules = "[[rules]]\nlabels = { pod_name = 'theirs', fingerprint = 'theirs' }";
     let daemon = daemon!().config(rules).start();
-    let series = daemon
-        .wait_for(jvm.pid(), "it has settings", |it| it.value("runtime_settings_info").is_some());
+    let series = daemon.wait_for(jvm.pid(), "it has settings", |scrape| {
+        scrape.value("runtime_settings_info").is_some()
+    });
     assert_eq!(series.label_values("runtime_info", "pod_name"), ["theirs"]);
     assert_ne!(series.label_values("runtime_settings_info", "fingerprint"), ["theirs"]);
-    let repeats =
-        |line: &str| ["pod_name=", "fingerprint="].iter().any(|it| line.matches(it).count() > 1);
+    let repeats = |line: &str| {
+        ["pod_name=", "fingerprint="].iter().any(|label| line.matches(label).count() > 1)
+    };
     assert_eq!(daemon.get("/metrics").lines().find(|line| repeats(line)), None);
 }
 

@@ -19,7 +19,9 @@ fn g1(jdk: &Jdk) -> Command {
 }
 
 fn settled(daemon: &Daemon, jvm: &Jvm) -> Scrape {
-    daemon.wait_for(jvm.pid(), "it has settings", |it| it.value("runtime_settings_info").is_some())
+    daemon.wait_for(jvm.pid(), "it has settings", |scrape| {
+        scrape.value("runtime_settings_info").is_some()
+    })
 }
 
 fn goal_ms(daemon: &Daemon, jvm: &Jvm) -> Option<f64> {

@@ -34,9 +34,10 @@ fn pauses(log: &str) -> Vec<f64> {
 fn assert_explains(daemon: &Daemon, jvm: &Jvm, pauses: &[f64]) -> Scrape {
     assert!(pauses.len() >= 5, "it should have collected");
     let all = Some(pauses.len() as f64);
-    let scrape = daemon.wait_for(jvm.pid(), &format!("its log has told {all:?} pauses"), |it| {
-        it.value("gc_step_pauses_total") >= all
-    });
+    let scrape =
+        daemon.wait_for(jvm.pid(), &format!("its log has told {all:?} pauses"), |scrape| {
+            scrape.value("gc_step_pauses_total") >= all
+        });
     assert_eq!(scrape.value("gc_step_pauses_total"), all);
     let seconds = scrape.number("gc_step_seconds_total");
     assert_close("their total", seconds, pauses.iter().sum(), 1e-6);
@@ -49,7 +50,8 @@ fn explanation(daemon: &Daemon, jvm: &Jvm, reason: &str) -> String {
     daemon.watches(jvm.pid());
     wait_until(&format!("it has the problem {reason}"), || {
         let detail = daemon.detail(jvm.pid());
-        let problem = detail["problems"].as_array()?.iter().find(|it| it["reason"] == reason)?;
+        let problem =
+            detail["problems"].as_array()?.iter().find(|problem| problem["reason"] == reason)?;
         Some(format!("{} {}", problem["detail"], problem["fix"]))
     })
 }
@@ -82,7 +84,9 @@ fn a_container_s_log_gives_every_pause_once_with_its_phases_and_nothing_else() {
         assert!(log.rotations() >= 3, "it should have rotated");
         for count in ["gc_pause_seconds_count", "gc_phase_pauses_total"] {
             let all = Some(pauses.len() as f64);
-            daemon.wait_for(jvm.pid(), &format!("{count} is {all:?}"), |it| it.value(count) == all);
+            daemon.wait_for(jvm.pid(), &format!("{count} is {all:?}"), |scrape| {
+                scrape.value(count) == all
+            });
         }
         assert!(scrape.with("phase", "object_copy").value("gc_phase_seconds_total") > Some(0.0));
         assert_eq!(scrape.value("gc_log_gaps_total"), Some(0.0));
@@ -138,7 +142,9 @@ fn jvms_that_share_a_log_never_get_each_other_s_pauses() {
     let explained = |jvm: &Jvm| daemon.watches(jvm.pid()).value("gc_step_pauses_total");
 
     let mut writer = start("-Xlog:gc:stderr");
-    daemon.wait_for(writer.pid(), "its log is read", |it| it.value("gc_log_gaps_total").is_some());
+    daemon.wait_for(writer.pid(), "its log is read", |scrape| {
+        scrape.value("gc_log_gaps_total").is_some()
+    });
     let bystander = start("-Xlog:disable");
     writer.run("allocate 40 0");
     let own = pauses(&fs::read_to_string(&path).unwrap());
@@ -169,7 +175,9 @@ fn two_jvms_that_are_given_one_path_keep_their_own_pauses_across_a_rotation() {
     let logging = format!("-Xlog:gc:{}/gc.log::filecount=9,filesize=2k", dir.path().display());
     let [mut older, mut newer] = [(); 2].map(|()| {
         let jvm = Jvm::start(via().java(&jdk, &G1).args([&logging, "-Xlog:gc", "Puppet"]));
-        daemon.wait_for(jvm.pid(), "its log is read", |it| it.value("gc_log_gaps_total").is_some());
+        daemon.wait_for(jvm.pid(), "its log is read", |scrape| {
+            scrape.value("gc_log_gaps_total").is_some()
+        });
         jvm
     });
     // Both write while the daemon is not looking, and the older one rotates the other's file away.
@@ -189,7 +197,9 @@ fn two_jvms_that_are_given_one_path_keep_their_own_pauses_across_a_rotation() {
 fn freeze_in_a_pause(jvm: &mut Jvm) {
     let is_in_pause = |jvm: &Jvm| {
         let log = jvm.read("gc.log");
-        log.lines().rfind(|line| line.contains("Pause Full")).is_some_and(|it| !it.ends_with("ms"))
+        log.lines()
+            .rfind(|line| line.contains("Pause Full"))
+            .is_some_and(|line| !line.ends_with("ms"))
     };
     wait_until("it is stopped in a pause", || {
         jvm.begin("gc");

@@ -142,8 +142,8 @@ pub fn assert_counted(daemon: &Daemon, jvm: &mut Jvm, uncounted: f64) -> Scrape 
     jvm.run("gc");
     let logged = logged_pauses(jvm);
     assert!(logged >= before + 3.0, "it should have collected: {}", jvm.read("gc.log"));
-    daemon.wait_for(pid, &format!("it has {logged} pauses, less {uncounted}"), |it| {
-        it.value("gc_pause_seconds_count") == Some(logged - uncounted)
+    daemon.wait_for(pid, &format!("it has {logged} pauses, less {uncounted}"), |scrape| {
+        scrape.value("gc_pause_seconds_count") == Some(logged - uncounted)
     })
 }
 
@@ -152,8 +152,8 @@ pub fn assert_counted(daemon: &Daemon, jvm: &mut Jvm, uncounted: f64) -> Scrape 
 pub fn assert_read(daemon: &Daemon, jvm: &mut Jvm, uncounted: f64, source: &str) {
     assert_counted(daemon, jvm, uncounted);
     let (pid, logged) = (innermost(jvm.pid()), logged_pauses(jvm));
-    let series = daemon.wait_for(pid, "its own total is exported", |it| {
-        it.value("gc_collections_total") == Some(logged)
+    let series = daemon.wait_for(pid, "its own total is exported", |scrape| {
+        scrape.value("gc_collections_total") == Some(logged)
     });
     assert_eq!(problems(&series), [""; 0]);
     assert_eq!(daemon.detail(pid)["sources"][0], source);

@@ -52,8 +52,8 @@ fn a_secret_in_arguments_properties_or_environment_appears_nowhere() {
         }
     }
     for jvm in &jvms {
-        daemon.wait_for(jvm.pid(), "its pause is seen", |it| {
-            it.value("gc_pause_seconds_count") >= Some(1.0)
+        daemon.wait_for(jvm.pid(), "its pause is seen", |scrape| {
+            scrape.value("gc_pause_seconds_count") >= Some(1.0)
         });
     }
     for text in everything_said(&daemon, &jvms) {
@@ -154,7 +154,7 @@ fn a_hung_file_system_stalls_only_the_jvm_on_it() {
     assert_read(&daemon, &mut via().puppet(&jdk, &[]), 0.0, "perfdata");
 
     drop(server);
-    daemon.wait_for(stuck.pid(), "it has recovered", |it| problems(it).is_empty());
+    daemon.wait_for(stuck.pid(), "it has recovered", |scrape| problems(scrape).is_empty());
     assert_counted(&daemon, &mut stuck, 0.0);
 }
 
@@ -202,7 +202,7 @@ fn the_daemon_only_reads() {
     daemon.process.wait().unwrap();
     let trace = wait_until("the trace ends", || {
         Some(fs::read_to_string(&file).unwrap())
-            .filter(|it| it.ends_with("+++ exited with 0 +++\n"))
+            .filter(|trace| trace.ends_with("+++ exited with 0 +++\n"))
     });
 
     // `-y` puts the path beside each descriptor.
@@ -250,18 +250,25 @@ fn the_daemon_only_reads() {
         if call.starts_with(['<', '-']) {
             continue;
         }
-        assert!(!never.iter().any(|it| call.contains(it)) && !arguments.contains("SETL"), "{line}");
+        assert!(
+            !never.iter().any(|name| call.contains(name)) && !arguments.contains("SETL"),
+            "{line}"
+        );
         // A pidfd is only asked for its process's exit status. An older strace gives the number.
-        if ["[pidfd]>", "<pid:"].iter().any(|it| arguments.contains(it)) && call != "pidfd_open" {
+        if ["[pidfd]>", "<pid:"].iter().any(|word| arguments.contains(word)) && call != "pidfd_open"
+        {
             let is_allowed = ["PIDFD_GET_INFO", "0xff, 0xb,", "F_GETFD"];
-            assert!(call == "close" || is_allowed.iter().any(|it| line.contains(it)), "{line}");
+            assert!(
+                call == "close" || is_allowed.iter().any(|request| line.contains(request)),
+                "{line}"
+            );
         }
-        if ["/proc/", "hsperfdata", "gc.log"].iter().any(|it| arguments.contains(it)) {
+        if ["/proc/", "hsperfdata", "gc.log"].iter().any(|word| arguments.contains(word)) {
             // A debug build checks each descriptor before closing it.
             let is_read = reads.contains(&call) || arguments.contains("F_GETFD");
             let opens_to_write = ["O_WRONLY", "O_RDWR", "O_CREAT", "O_TRUNC"]
                 .iter()
-                .any(|it| arguments.contains(it));
+                .any(|word| arguments.contains(word));
             assert!(is_read && !opens_to_write, "{line}");
         }
     }

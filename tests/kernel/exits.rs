@@ -20,13 +20,15 @@ fn counted(scrape: &Scrape) -> Vec<(String, f64)> {
 }
 
 fn wait_for_exit(daemon: &Daemon, application: &str) -> Scrape {
-    daemon.wait_with("application", application, "its exit counts", |it| !counted(it).is_empty())
+    daemon.wait_with("application", application, "its exit counts", |scrape| {
+        !counted(scrape).is_empty()
+    })
 }
 
 /// Starts a JVM, and waits until its application's counts have been served at zero.
 fn admit(daemon: &Daemon, jdk: &Jdk, application: &str, collector: &str) -> Jvm {
     let jvm = jdk.patient(application, &format!("-XX:+Use{collector}GC {SMALL}"));
-    let has_zeros = |it: &Scrape| it.value("runtime_exits_total") == Some(0.0);
+    let has_zeros = |scrape: &Scrape| scrape.value("runtime_exits_total") == Some(0.0);
     daemon.wait_with("application", application, "it has no exits", has_zeros);
     jvm
 }
@@ -47,7 +49,9 @@ fn assert_reasons(cases: Vec<(u32, &str, End, &str)>) {
     for (jvm, application, reason) in dying {
         let scrape = wait_for_exit(&daemon, &application);
         assert_eq!(counted(&scrape), [(reason.to_owned(), 1.0)], "{application}");
-        assert!(scrape.named("runtime_exits_total").all(|it| !it.labels.contains_key("pid")));
+        assert!(
+            scrape.named("runtime_exits_total").all(|sample| !sample.labels.contains_key("pid"))
+        );
         assert_eq!(daemon.detail(jvm.pid())["exit"]["reason"], reason);
     }
 }
@@ -96,7 +100,7 @@ fn a_post_mortem_outlives_the_process_and_its_series() {
     jvm.begin("heap");
     assert_eq!(jvm.process.wait().unwrap().code(), Some(1));
     wait_for_exit(&daemon, &application);
-    daemon.wait_for(jvm.pid(), "its series are gone", |it| it.samples.is_empty());
+    daemon.wait_for(jvm.pid(), "its series are gone", |scrape| scrape.samples.is_empty());
 
     let post_mortem = wait_until("it is listed", || {
         having(&daemon.listing()["post_mortems"], "application", &application).pop().cloned()
@@ -126,8 +130,8 @@ fn runtimes_that_die_before_they_are_exported_make_a_crash_loop_and_jobs_do_not(
             jvm.begin(command);
             jvm
         });
-        daemon.wait_with("application", &looping, "it has died again", |it| {
-            it.value("runtime_exits_total") == Some(deaths.into())
+        daemon.wait_with("application", &looping, "it has died again", |scrape| {
+            scrape.value("runtime_exits_total") == Some(deaths.into())
         });
     }
 
@@ -144,10 +148,10 @@ fn a_publisher_that_closes_is_no_exit_while_its_process_lives() {
     let (daemon, application) = (quick_daemon().start(), unique("closing"));
     let builder = tenured_publish::Publisher::builder("test").application(&application);
     let publisher = builder.area_dir(&daemon.area).open();
-    let own = |it: &Scrape| it.value("process_resident_bytes").is_some();
+    let own = |scrape: &Scrape| scrape.value("process_resident_bytes").is_some();
     daemon.wait_with("application", &application, "its process is sampled", own);
     drop(publisher);
-    daemon.wait_with("application", &application, "it has closed", |it| !own(it));
+    daemon.wait_with("application", &application, "it has closed", |scrape| !own(scrape));
     // Another's exit shows that the daemon has had the time to count this one.
     let other = unique("leaving");
     let mut jvm = admit(&daemon, &need!(Jdk::find(17)), &other, "Serial");

@@ -25,7 +25,9 @@ fn part(daemon: &Daemon, jvm: &Jvm, name: &str) -> Option<f64> {
 fn the_parts_add_up_to_the_jvm_s_own_times_and_cpu_is_that_of_its_threads() {
     let daemon = quick_daemon().start();
     let mut jvm = collecting(&daemon, &need!(Jdk::find(25)), "-XX:+UseSerialGC");
-    daemon.wait_for(jvm.pid(), "it has paused", |it| it.value("gc_collections_total") > Some(10.0));
+    daemon.wait_for(jvm.pid(), "it has paused", |scrape| {
+        scrape.value("gc_collections_total") > Some(10.0)
+    });
     jvm.run("survivors 0");
 
     let pauses = daemon.detail(jvm.pid())["pauses"].as_array().unwrap().clone();
@@ -78,6 +80,8 @@ fn a_busy_host_is_named_and_is_no_quota() {
 fn collectors_whose_workers_run_between_pauses_get_no_split() {
     let daemon = quick_daemon().start();
     let jvm = collecting(&daemon, &need!(Jdk::find(21)), "-XX:+UseZGC");
-    daemon.wait_for(jvm.pid(), "it has paused", |it| it.value("gc_collections_total") > Some(3.0));
+    daemon.wait_for(jvm.pid(), "it has paused", |scrape| {
+        scrape.value("gc_collections_total") > Some(3.0)
+    });
     assert_eq!(part(&daemon, &jvm, "cpu"), None);
 }

@@ -27,7 +27,9 @@ fn a_stopped_jvm_is_frozen_until_it_continues_and_its_sizes_are_the_kernel_s() {
     let resident = (process.status().unwrap().vmrss.unwrap() << 10) as f64;
     assert_close("resident size", scrape.number("process_resident_bytes"), resident, 0.05);
     let threads = process.tasks().unwrap().flatten();
-    let cpu = threads.map(|it| it.schedstat().unwrap().sum_exec_runtime as f64 / 1e9).sum::<f64>();
+    let cpu = threads
+        .map(|thread| thread.schedstat().unwrap().sum_exec_runtime as f64 / 1e9)
+        .sum::<f64>();
     let ours = scrape.number("process_cpu_seconds_total");
     assert!((ours - cpu).abs() < 0.03 + 0.1 * cpu, "{ours} and {cpu}");
     assert!(scrape.value("process_swap_bytes").is_some());

@@ -29,8 +29,9 @@ fn collections(scrape: &Scrape, kind: &str) -> f64 {
 
 /// The last word on a runtime. One that has exited keeps its totals, and loses its own gauges.
 fn after_exit(daemon: &Daemon, pid: impl std::fmt::Display) -> Scrape {
-    daemon.wait_for(pid, "it is seen to have exited", |it| {
+    daemon.wait_for(pid, "it is seen to have exited", |scrape| {
         // The one gauge that a runtime has from its very first scrape.
-        it.value("runtime_info").is_some() && it.value("runtime_start_time_seconds").is_none()
+        scrape.value("runtime_info").is_some()
+            && scrape.value("runtime_start_time_seconds").is_none()
     })
 }

@@ -50,7 +50,8 @@ fn count(trace: &str, text: &str) -> f64 {
 /// The sum of a field over the scavenge lines of `--trace-gc-nvp`.
 fn scavenge_sum(trace: &str, field: &str) -> f64 {
     let scavenges = trace.lines().filter(|line| line.contains(" gc=s "));
-    let values = scavenges.flat_map(str::split_whitespace).filter_map(|it| it.strip_prefix(field));
+    let values =
+        scavenges.flat_map(str::split_whitespace).filter_map(|word| word.strip_prefix(field));
     values.map(|value| value.parse::<f64>().unwrap()).sum()
 }
 
@@ -65,7 +66,7 @@ fn pauses_are_those_of_trace_gc() {
         let (trace, scrape) = (finished.stdout, after_exit(&daemon, finished.pid));
 
         let traced =
-            [": Scavenge", "] Start marking", ": Mark-Compact"].map(|it| count(&trace, it));
+            [": Scavenge", "] Start marking", ": Mark-Compact"].map(|text| count(&trace, text));
         assert!(traced[0] > 20.0 && traced[1] >= 1.0 && traced[2] >= 3.0, "{trace}");
         assert_eq!(["young", "cycle", "full"].map(|kind| pauses(&scrape, kind)), traced);
         let step = |name| total(&scrape, "gc_step_pauses_total", "step", name);
@@ -108,18 +109,19 @@ fn spaces_and_headroom_are_v8s_own_while_the_event_loop_is_blocked() {
         );
         let limit = program.ask("v8.getHeapStatistics().heap_size_limit").as_f64().unwrap();
         let agrees = |scrape: &Scrape, space: &str, metric, field: &str| {
-            let v8s = spaces.as_array().unwrap().iter().find(|it| it["space_name"] == space);
+            let v8s = spaces.as_array().unwrap().iter().find(|v8s| v8s["space_name"] == space);
             let expected = v8s.unwrap()[field].as_f64().unwrap();
             // V8's figures are taken a moment after the collection.
             (total(scrape, metric, "space", space) - expected).abs() < 0.5 * MIB
         };
-        let scrape = daemon.wait_for(program.pid(), &format!("it agrees with {spaces}"), |it| {
-            pauses(it, "full") >= 2.0
-                && ["new_space", "old_space", "large_object_space"].iter().all(|space| {
-                    agrees(it, space, "heap_space_used_bytes", "space_used_size")
-                        && agrees(it, space, "heap_space_capacity_bytes", "space_size")
-                })
-        });
+        let scrape =
+            daemon.wait_for(program.pid(), &format!("it agrees with {spaces}"), |scrape| {
+                pauses(scrape, "full") >= 2.0
+                    && ["new_space", "old_space", "large_object_space"].iter().all(|space| {
+                        agrees(scrape, space, "heap_space_used_bytes", "space_used_size")
+                            && agrees(scrape, space, "heap_space_capacity_bytes", "space_size")
+                    })
+            });
         assert_eq!(scrape.value("heap_max_bytes"), Some(limit));
         // V8 reserves three semi-spaces for the young generation.
         assert_eq!(old_limit(&scrape), Some(limit - 3.0 * 8.0 * MIB));
@@ -145,7 +147,7 @@ fn headroom_follows_the_option_that_v8_obeys() {
         let mut program = puppet(node.env("NODE_OPTIONS", variable).arg(argument));
         let limit = program.ask("v8.getHeapStatistics().heap_size_limit").as_f64().unwrap();
         let scrape =
-            daemon.wait_for(program.pid(), "it has headroom", |it| old_limit(it).is_some());
+            daemon.wait_for(program.pid(), "it has headroom", |scrape| old_limit(scrape).is_some());
         assert_eq!(old_limit(&scrape), Some(limit - 3.0 * 8.0 * MIB), "{variable} {argument}");
     }
 }
@@ -163,7 +165,9 @@ fn each_worker_thread_is_a_runtime_however_it_ends() {
 
         // Each is seen to end while the process runs on.
         (1..=2).for_each(|number| _ = after_exit(&daemon, worker(number)));
-        daemon.wait_for(worker(3), "it has its own limit", |it| old_limit(it) == Some(200.0 * MIB));
+        daemon.wait_for(worker(3), "it has its own limit", |scrape| {
+            old_limit(scrape) == Some(200.0 * MIB)
+        });
         drop(process.stdin.take());
         assert!(process.wait().unwrap().success());
 
@@ -173,7 +177,8 @@ fn each_worker_thread_is_a_runtime_however_it_ends() {
             by_isolate.entry(isolate).or_default().push_str(line);
         }
         // A trace names isolates by address, so match them up by their counts.
-        let counts = |lines: &String| [": Scavenge", ": Mark-Compact"].map(|it| count(lines, it));
+        let counts =
+            |lines: &String| [": Scavenge", ": Mark-Compact"].map(|text| count(lines, text));
         let traced: Vec<_> = by_isolate.values().map(counts).collect();
         for number in 1..=3 {
             let scrape = after_exit(&daemon, worker(number));
@@ -191,16 +196,17 @@ fn lifetime_totals_outlive_the_daemon() {
     let first = daemon!().area(area.path()).start();
     let mut program = puppet(&mut install.command(area.path()));
     program.ask("globalThis.profiler = new v8.GCProfiler(); profiler.start(); allocate(2)");
-    first.wait_for(program.pid(), "pauses are counted", |it| pauses(it, "young") > 0.0);
+    first.wait_for(program.pid(), "pauses are counted", |scrape| pauses(scrape, "young") > 0.0);
     drop(first);
 
     program.ask("allocate(2)");
     let second = daemon!().area(area.path()).start();
     let types = program.ask("allocate(2); gc(); profiler.stop().statistics.map((it) => it.gcType)");
-    let profiled = ["Scavenge", "MarkSweepCompact"].map(|it| count(&types.to_string(), it));
-    let scrape = second.wait_for(program.pid(), &format!("the totals are {profiled:?}"), |it| {
-        [collections(it, "young"), collections(it, "full")] == profiled
-    });
+    let profiled = ["Scavenge", "MarkSweepCompact"].map(|text| count(&types.to_string(), text));
+    let scrape =
+        second.wait_for(program.pid(), &format!("the totals are {profiled:?}"), |scrape| {
+            [collections(scrape, "young"), collections(scrape, "full")] == profiled
+        });
     assert!((1.0..profiled[0]).contains(&pauses(&scrape, "young")), "{scrape}");
 }
 
@@ -259,7 +265,7 @@ fn two_copies_count_once_and_stopping_ends_the_runtime() {
     assert_eq!(program.ask("tenured.error()"), "stopped: call start()");
 
     program.ask("tenured.start(); gc(); gc()");
-    daemon.wait_for(program.pid(), "it is back", |it| pauses(it, "full") == 2.0);
+    daemon.wait_for(program.pid(), "it is back", |scrape| pauses(scrape, "full") == 2.0);
     drop(program.process.stdin.take());
     assert!(program.process.wait().unwrap().success());
 }
@@ -290,5 +296,5 @@ fn a_program_whose_segment_is_deleted_publishes_in_a_new_one() {
     });
     fs::remove_file(segment).unwrap();
     let daemon = daemon!().area(&area).start();
-    daemon.wait_for(program.id(), "its pauses are counted", |it| pauses(it, "full") > 0.0);
+    daemon.wait_for(program.id(), "its pauses are counted", |scrape| pauses(scrape, "full") > 0.0);
 }

@@ -39,9 +39,9 @@ fn assert_publishes_what_cpython_counts(python: impl FnOnce(&Path) -> Command) {
     let collected: f64 = by_generation(program.ask("since_start('collected')")).iter().sum();
     let counts = by_generation(program.ask("gc.get_count()"));
 
-    let scrape = daemon.wait_for(program.pid(), "every pause is counted", |it| {
-        it.value("gc_pause_seconds_count") == Some(counted.iter().sum())
-            && total(it, "policy_value_total", "name", "collected_objects") == collected
+    let scrape = daemon.wait_for(program.pid(), "every pause is counted", |scrape| {
+        scrape.value("gc_pause_seconds_count") == Some(counted.iter().sum())
+            && total(scrape, "policy_value_total", "name", "collected_objects") == collected
     });
     assert_eq!(pauses(&scrape, "young"), counted[0] + counted[1]);
     assert_eq!(pauses(&scrape, "full"), counted[2]);
@@ -85,8 +85,8 @@ fn the_increments_of_an_incremental_collector_are_no_young_collections() {
     program.ask("churn(100_000)");
     let counted = by_generation(program.ask("[seen.count(number) / 2 for number in range(3)]"));
     assert!(counted[1] > 1.0, "{counted:?}");
-    let scrape = daemon.wait_for(program.pid(), "every pause is counted", |it| {
-        it.value("gc_pause_seconds_count") == Some(counted.iter().sum())
+    let scrape = daemon.wait_for(program.pid(), "every pause is counted", |scrape| {
+        scrape.value("gc_pause_seconds_count") == Some(counted.iter().sum())
     });
     assert_eq!(["young", "cycle", "full"].map(|kind| pauses(&scrape, kind)), counted);
     assert_eq!(scrape.info("collector"), "incremental");
@@ -106,7 +106,8 @@ fn a_process_that_can_be_read_and_also_publishes_counts_once() {
         wait_until(&format!("the sources are {wanted}"), || {
             let listing = daemon.listing();
             let runtimes = listing["runtimes"].as_array().unwrap().iter();
-            (Value::from_iter(runtimes.map(|it| it["sources"][0].clone())) == wanted).then_some(())
+            (Value::from_iter(runtimes.map(|runtime| runtime["sources"][0].clone())) == wanted)
+                .then_some(())
         });
     };
     sources_are(json!(["memory"]));
@@ -136,8 +137,8 @@ fn a_free_threaded_interpreter_keeps_its_gil_off() {
     assert_eq!(program.ask("sys._is_gil_enabled()"), false);
     let counted: f64 = by_generation(program.ask("churn(400_000)")).iter().sum();
     assert!(counted > 0.0);
-    daemon.wait_for(program.pid(), "every pause is counted", |it| {
-        it.value("gc_pause_seconds_count") == Some(counted)
+    daemon.wait_for(program.pid(), "every pause is counted", |scrape| {
+        scrape.value("gc_pause_seconds_count") == Some(counted)
     });
 }
 
@@ -146,7 +147,8 @@ fn a_pause_lasts_as_long_as_the_program_was_stopped() {
     let (install, daemon) = (need!(Install::python()), daemon!().start());
     let mut program = puppet(install.command(&daemon.area));
     let stopped = program.ask("timed_collection(finalizer_seconds=0.05)").as_f64().unwrap();
-    let scrape = daemon.wait_for(program.pid(), "it is counted", |it| pauses(it, "full") == 1.0);
+    let scrape =
+        daemon.wait_for(program.pid(), "it is counted", |scrape| pauses(scrape, "full") == 1.0);
     let published = scrape.number("gc_pause_seconds_sum");
     assert!((0.05..=stopped).contains(&published), "{published} s of {stopped} s");
     let average = scrape.with("kind", "full").value("gc_pause_avg_seconds");
@@ -159,7 +161,7 @@ fn lifetime_totals_outlive_the_daemon() {
     let first = daemon!().area(area.path()).start();
     let mut program = puppet(install.command(area.path()));
     program.ask("churn(50_000)");
-    first.wait_for(program.pid(), "pauses are counted", |it| pauses(it, "young") > 0.0);
+    first.wait_for(program.pid(), "pauses are counted", |scrape| pauses(scrape, "young") > 0.0);
     drop(first);
 
     // More than the ring holds, with nobody reading.
@@ -169,8 +171,8 @@ fn lifetime_totals_outlive_the_daemon() {
     let second = daemon!().area(area.path()).start();
     program.ask("gc.set_threshold(700)");
     let [young, middle, full] = by_generation(program.ask("churn(50_000)"));
-    let scrape = second.wait_for(program.pid(), "the totals are CPython's", |it| {
-        [collections(it, "young"), collections(it, "full")] == [young + middle, full]
+    let scrape = second.wait_for(program.pid(), "the totals are CPython's", |scrape| {
+        [collections(scrape, "young"), collections(scrape, "full")] == [young + middle, full]
     });
     assert_eq!(pauses(&scrape, "young"), young + middle - unwatched[0] - unwatched[1]);
 }
@@ -185,7 +187,7 @@ fn a_forked_child_is_its_own_runtime_whether_python_or_c_forked_it() {
         assert_eq!(child.info("application"), "puppet");
     }
     parent.ask("gc.collect()");
-    daemon.wait_for(parent.pid(), "it has its own alone", |it| pauses(it, "full") == 1.0);
+    daemon.wait_for(parent.pid(), "it has its own alone", |scrape| pauses(scrape, "full") == 1.0);
 }
 
 fn assert_gunicorn_workers_are_runtimes(options: &[&str], is_master_one: bool) {
@@ -199,15 +201,16 @@ fn assert_gunicorn_workers_are_runtimes(options: &[&str], is_master_one: bool) {
     let logged = |prefix: &str, count: usize| {
         wait_until(&format!("gunicorn logs {prefix:?} {count} times"), || {
             let log = fs::read_to_string(&log).ok()?;
-            let rest = log.split(prefix).skip(1).filter_map(|it| it.split_once([' ', '\n']));
-            Some(rest.map(|it| it.0.to_owned()).collect::<Vec<_>>()).filter(|it| it.len() == count)
+            let rest = log.split(prefix).skip(1).filter_map(|rest| rest.split_once([' ', '\n']));
+            Some(rest.map(|(word, _)| word.to_owned()).collect::<Vec<_>>())
+                .filter(|words| words.len() == count)
         })
     };
     let (url, workers) = (logged("Listening at: ", 1).concat(), logged("worker with pid: ", 2));
     workers.iter().for_each(|pid| _ = daemon.watches(pid));
 
     let (_, busy) = get(&format!("{url}/3")).unwrap();
-    daemon.wait_for(&busy, "its collections are counted", |it| pauses(it, "full") == 3.0);
+    daemon.wait_for(&busy, "its collections are counted", |scrape| pauses(scrape, "full") == 3.0);
     let shop = daemon.scrape_with("application", "shop");
     assert_eq!(pauses(&shop, "full"), 3.0);
     assert_eq!(shop.value("runtime_info"), Some(2.0 + f64::from(is_master_one)));
@@ -215,7 +218,7 @@ fn assert_gunicorn_workers_are_runtimes(options: &[&str], is_master_one: bool) {
     // This worker is our grandchild, and the master has yet to reap it, so the pid is still its.
     succeed(Command::new("sh").args(["-c", &format!("kill -KILL {busy}")]));
     assert_eq!(pauses(&after_exit(&daemon, &busy), "full"), 3.0);
-    let is_running = |it: &Scrape| it.value("policy_value").is_some();
+    let is_running = |scrape: &Scrape| scrape.value("policy_value").is_some();
     for pid in logged("worker with pid: ", 3).iter().filter(|pid| **pid != busy) {
         daemon.wait_for(pid, "the other worker and the new one are running", is_running);
     }
@@ -331,7 +334,7 @@ fn starting_twice_counts_once_and_stopping_ends_the_runtime() {
     assert_eq!(program.ask("gc.callbacks, tenured.error()"), expected);
 
     program.ask("tenured.start('again'), gc.collect(), gc.collect()");
-    daemon.wait_with("application", "again", "it is back", |it| pauses(it, "full") == 2.0);
+    daemon.wait_with("application", "again", "it is back", |scrape| pauses(scrape, "full") == 2.0);
     let error = program.ask("gc.callbacks.clear() or tenured.error()");
     assert!(error.as_str().unwrap().contains("removed from gc.callbacks"), "{error}");
 }
@@ -362,7 +365,7 @@ fn a_program_that_starts_before_the_area_is_usable_is_published_later() {
     let daemon = daemon!().area(&area).start();
     wait_until("it tries again", || program.ask("gc.collect(), tenured.error()")[1].as_null());
     program.ask("gc.collect()");
-    daemon.wait_for(program.pid(), "the pause is counted", |it| pauses(it, "full") == 1.0);
+    daemon.wait_for(program.pid(), "the pause is counted", |scrape| pauses(scrape, "full") == 1.0);
 }
 
 #[test]

@@ -33,18 +33,20 @@ fn a_damaged_file_is_reported_once_whether_met_early_or_late() {
 
     for daemon in [&early, &late] {
         for (jvm, reason, _) in &victims {
-            daemon.wait_for(jvm.pid(), "the problem is exported", |it| {
-                it.label_values("runtime_problem", "reason").contains(&(*reason).to_owned())
+            daemon.wait_for(jvm.pid(), "the problem is exported", |scrape| {
+                scrape.label_values("runtime_problem", "reason").contains(&(*reason).to_owned())
             });
         }
         let before = pause_count(&daemon.watches(healthy.pid()));
         healthy.run("gc");
-        daemon.wait_for(healthy.pid(), "the healthy one goes on", |it| pause_count(it) > before);
+        daemon.wait_for(healthy.pid(), "the healthy one goes on", |scrape| {
+            pause_count(scrape) > before
+        });
 
         let log = daemon.log();
         for (jvm, _, words) in &victims {
             let pid = format!(r#""pid":"{}""#, jvm.pid());
-            let warnings = log.lines().filter(|it| it.contains(&pid) && it.contains("WARN"));
+            let warnings = log.lines().filter(|line| line.contains(&pid) && line.contains("WARN"));
             let warnings: Vec<_> = warnings.collect();
             assert!(matches!(warnings[..], [only] if only.contains(words)), "{warnings:#?}");
         }
@@ -56,7 +58,7 @@ fn counters_that_did_not_fit_are_reported() {
     let jdk = need!(Jdk::find(17));
     let daemon = daemon!().start();
     let jvm = watched(&daemon, &jdk, "-XX:+UseG1GC -Xmx32m -XX:PerfDataMemorySize=8192");
-    daemon.wait_for(jvm.pid(), "the problem is exported", |it| {
-        it.label_values("runtime_problem", "reason").contains(&"perfdata_overflow".to_owned())
+    daemon.wait_for(jvm.pid(), "the problem is exported", |scrape| {
+        scrape.label_values("runtime_problem", "reason").contains(&"perfdata_overflow".to_owned())
     });
 }

@@ -29,7 +29,7 @@ fn pause_count(scrape: &Scrape) -> f64 {
 fn collect_in_step(daemon: &Daemon, jvm: &mut Jvm, keep_percent: u32) -> Scrape {
     jvm.run(&format!("collect {keep_percent}"));
     let logged = oracle::pauses(jvm.output()).len() as f64;
-    daemon.wait_for(jvm.pid(), "it has seen the collection", |it| pause_count(it) >= logged)
+    daemon.wait_for(jvm.pid(), "it has seen the collection", |scrape| pause_count(scrape) >= logged)
 }
 
 /// One test for each row, so that each can be run and can fail by itself.

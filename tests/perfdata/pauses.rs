@@ -62,7 +62,8 @@ const HISTOGRAM: [&str; 2] = ["gc_pause_seconds_count", "gc_pause_seconds_sum"];
 const LIFETIME: [&str; 2] = ["gc_collections_total", "gc_collection_seconds_total"];
 
 fn logged(jvm: &mut Jvm, kinds: &[&str]) -> Tally {
-    let pauses = oracle::pauses(jvm.output()).into_iter().filter(|it| kinds.contains(&it.kind));
+    let pauses =
+        oracle::pauses(jvm.output()).into_iter().filter(|pause| kinds.contains(&pause.kind));
     pauses.fold((0.0, 0.0), |(count, total), pause| (count + 1.0, total + pause.seconds))
 }
 
@@ -132,7 +133,8 @@ fn lifetime_totals_equal_jstats(daemon: &Daemon, jdk: &Jdk, jvm: &Jvm, is_zgc: b
     wait_until("the lifetime totals equal jstat's", || {
         let (jstat, scrape) = (jdk.jstat(jvm.pid()), daemon.scrape_with("pid", jvm.pid()));
         let agrees = |&(kinds, names): &(&[&str], &[&str])| {
-            let sum = |end| names.iter().filter_map(|it| jstat.get(&format!("{it}{end}"))).sum();
+            let sum =
+                |end| names.iter().filter_map(|name| jstat.get(&format!("{name}{end}"))).sum();
             let (ours, theirs): (_, Tally) =
                 (exported(&scrape, kinds, LIFETIME), (sum(""), sum("T")));
             println!("{kinds:?}: {ours:?} against jstat's {theirs:?}");
@@ -148,9 +150,9 @@ fn asks_for_a_log_and_exports_no_pauses(jdk: &Jdk, options: &str) {
     let mut jvm = watched(&daemon, jdk, &format!("-Xmx96m {options}"));
     jvm.run("gc");
     assert!(logged(&mut jvm, ALL_KINDS).0 > 0.0);
-    let scrape = daemon.wait_for(jvm.pid(), "it asks for a log", |it| {
-        it.label_values("runtime_problem", "reason") == ["gc_log_needed"]
-            && it.value("heap_space_used_bytes").is_some()
+    let scrape = daemon.wait_for(jvm.pid(), "it asks for a log", |scrape| {
+        scrape.label_values("runtime_problem", "reason") == ["gc_log_needed"]
+            && scrape.value("heap_space_used_bytes").is_some()
     });
     for name in [HISTOGRAM[0], LIFETIME[0], "gc_pause_in_progress_seconds"] {
         assert_eq!(scrape.value(name), None, "{name}");
@@ -179,12 +181,13 @@ fn a_jvm_older_than_the_daemon_is_counted_from_first_sight() {
     jdk.jstat(jvm.pid());
 
     let daemon = daemon!().start();
-    let scrape = daemon.wait_for(jvm.pid(), "it has totals", |it| it.value(LIFETIME[0]).is_some());
+    let scrape =
+        daemon.wait_for(jvm.pid(), "it has totals", |scrape| scrape.value(LIFETIME[0]).is_some());
     assert_eq!((scrape.value(LIFETIME[0]), pause_count(&scrape)), (Some(earlier), 0.0));
     assert!(scrape.value("gc_pause_avg_seconds").is_some(), "the last pause warms the average");
 
     jvm.run("gc");
-    let scrape = daemon.wait_for(jvm.pid(), "it sees the next", |it| pause_count(it) > 0.0);
+    let scrape = daemon.wait_for(jvm.pid(), "it sees the next", |scrape| pause_count(scrape) > 0.0);
     assert_eq!((scrape.value(LIFETIME[0]), pause_count(&scrape)), (Some(earlier + 1.0), 1.0));
 }
 
@@ -196,7 +199,8 @@ fn a_collection_that_a_tool_asked_for_is_counted_and_moves_no_average() {
     for (done, request) in (1..).zip(["GC.run", "GC.class_histogram", "GC.heap_dump dump"]) {
         let mut jcmd = Command::new(jdk.tool("jcmd"));
         assert!(jcmd.arg(jvm.pid().to_string()).arg(request).output().unwrap().status.success());
-        let scrape = daemon.wait_for(jvm.pid(), request, |it| pause_count(it) == f64::from(done));
+        let scrape =
+            daemon.wait_for(jvm.pid(), request, |scrape| pause_count(scrape) == f64::from(done));
         assert_eq!(scrape.value("gc_pause_avg_seconds"), None, "{request}");
     }
 }
@@ -210,21 +214,22 @@ fn shows_a_long_pause_while_it_lasts(jdk: &Jdk) {
     let daemon = daemon!().start();
     let mut jvm = watched(&daemon, jdk, "-XX:+UseSerialGC -Xms400m -Xmx400m");
     let age = |scrape: &Scrape| scrape.value("gc_pause_in_progress_seconds").unwrap_or(-1.0);
-    daemon.wait_for(jvm.pid(), "no pause is running", |it| age(it) == 0.0);
+    daemon.wait_for(jvm.pid(), "no pause is running", |scrape| age(scrape) == 0.0);
     jvm.run("hoard 64");
     (0..500).for_each(|_| jvm.begin("gc"));
-    daemon.wait_for(jvm.pid(), "a pause is running", |it| age(it) > 0.0);
+    daemon.wait_for(jvm.pid(), "a pause is running", |scrape| age(scrape) > 0.0);
 
     // Stopped in a pause, it stays there, and the pause can be made as long as we like.
     wait_until("the JVM is stopped in a full collection", || {
         jvm.process.stop();
         let counters = jdk.counters(jvm.pid());
-        let [entry, exit] = ["Entry", "Exit"].map(|it| format!("sun.gc.collector.1.last{it}Time"));
+        let [entry, exit] =
+            ["Entry", "Exit"].map(|edge| format!("sun.gc.collector.1.last{edge}Time"));
         (counters[&entry] > counters[&exit]).then_some(()).or_else(|| {
             jvm.process.signal(Signal::CONT);
             None
         })
     });
     let seen = age(&daemon.scrape_with("pid", jvm.pid()));
-    daemon.wait_for(jvm.pid(), "the pause has grown older", |it| age(it) > seen + 0.5);
+    daemon.wait_for(jvm.pid(), "the pause has grown older", |scrape| age(scrape) > seen + 0.5);
 }

@@ -55,20 +55,21 @@ fn serial_matches_the_formula_over_its_log(jdk: &Jdk) {
     jvm.run("retain 4");
     // On JDK 25, occupancy is first stored by a collection.
     jvm.run("gc");
-    daemon.wait_for(jvm.pid(), "it has seen that", |it| pause_count(it) == 1.0);
+    daemon.wait_for(jvm.pid(), "it has seen that", |scrape| pause_count(scrape) == 1.0);
     let scrape = KEEP.map(|keep| collect_in_step(&daemon, &mut jvm, keep)).into_iter().last();
 
     let lines = jvm.output().lines();
     let old_kib: Vec<f64> = match jdk.version {
-        8 => {
-            lines.filter_map(|it| number_after(after(it, "tenured generation")?, "used ")).collect()
-        }
+        8 => lines
+            .filter_map(|line| number_after(after(line, "tenured generation")?, "used "))
+            .collect(),
         _ => lines
             .filter(|line| line.contains("Tenured: "))
             .flat_map(|line| ["Tenured: ", "->"].map(|marker| number_after(line, marker).unwrap()))
             .collect(),
     };
-    let samples: Vec<_> = old_kib.chunks(2).skip(1).map(|it| (it[1] - it[0]) * 1024.0).collect();
+    let samples: Vec<_> =
+        old_kib.chunks(2).skip(1).map(|pair| (pair[1] - pair[0]) * 1024.0).collect();
     assert_eq!(samples.len(), KEEP.len());
     let scrape = scrape.unwrap();
     assert_eq!(scrape.value("promotion_samples_skipped_total"), Some(0.0));

@@ -19,7 +19,8 @@ fn allocation_is_what_the_program_allocated(jdk: &Jdk, collector: &str) {
         jvm.run(&format!("allocate {mib} 0"));
         jvm.run("gc");
         let logged = oracle::pauses(jvm.output()).len() as f64;
-        daemon.wait_for(jvm.pid(), "it has seen them", |it| crate::pause_count(it) == logged);
+        daemon
+            .wait_for(jvm.pid(), "it has seen them", |scrape| crate::pause_count(scrape) == logged);
     }
     let allocated = daemon.scrape_with("pid", jvm.pid()).number("allocated_bytes_total");
     assert_close("allocated bytes", allocated, f64::from(240 << 20), 0.08);

@@ -70,7 +70,7 @@ fn sizes_and_counts_are_jstats() {
         let scrape = scrape.with("application", collector);
         let jstat = fs::read(fixture(collector, version, "jstat.json")).unwrap();
         let jstat: BTreeMap<String, f64> = serde_json::from_slice(&jstat).unwrap();
-        let sum = |names: &[&str]| names.iter().filter_map(|&it| jstat.get(it)).sum::<f64>();
+        let sum = |names: &[&str]| names.iter().filter_map(|&name| jstat.get(name)).sum::<f64>();
         assert_eq!(scrape.label_values("runtime_info", "collector"), [collector]);
         assert_eq!(scrape.value("gc_collections_total"), Some(sum(&["YGC", "FGC", "CGC"])));
 
@@ -108,7 +108,9 @@ fn a_jvm_that_has_not_stored_its_start_time_yet_is_waited_for() {
         _ => None,
     });
     let mut starting = started.clone();
-    while let Some(word) = starting.chunks_mut(8).find(|it| **it == birth.unwrap().to_le_bytes()) {
+    while let Some(word) =
+        starting.chunks_mut(8).find(|word| **word == birth.unwrap().to_le_bytes())
+    {
         word.fill(0);
     }
 
@@ -143,7 +145,7 @@ proptest! {
         let file = tempfile::tempfile().unwrap();
         file.write_all_at(&bytes, 0).unwrap();
         let scrape = Scrape::parse(&page(runtime(file, "any", 1).into_iter().collect(), &[]));
-        prop_assert!(scrape.samples.iter().all(|it| it.value.is_finite() && it.value >= 0.0));
+        prop_assert!(scrape.samples.iter().all(|sample| sample.value.is_finite() && sample.value >= 0.0));
     }
 }
 

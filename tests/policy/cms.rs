@@ -31,7 +31,8 @@ fn trial(jdk: &Jdk) -> bool {
     daemon.watches(jvm.pid());
     let read =
         |log: &str| if jdk.version == 8 { legacy_records(log) } else { unified_records(log) };
-    let count = |records: &[Record], what| records.iter().filter(|it| it.what == what).count();
+    let count =
+        |records: &[Record], what| records.iter().filter(|record| record.what == what).count();
 
     jvm.run("retain 18");
     wait_until("a few cycles have finished", || {
@@ -46,8 +47,8 @@ fn trial(jdk: &Jdk) -> bool {
     // With the old generation empty, no new cycle starts.
     jvm.run("release");
     jvm.run("gc");
-    let scrape = daemon.wait_for(jvm.pid(), "it has read the last collection", |it| {
-        it.with("cause", "system_gc").value("gc_cause_pauses_total") == Some(1.0)
+    let scrape = daemon.wait_for(jvm.pid(), "it has read the last collection", |scrape| {
+        scrape.with("cause", "system_gc").value("gc_cause_pauses_total") == Some(1.0)
     });
 
     let log = jvm.read("gc.log");
@@ -101,11 +102,11 @@ fn legacy_records(log: &str) -> Vec<Record> {
     let noise = Regex::new(r" ?\[Times[^\]]*\] | CMS: abort preclean due to time ").unwrap();
     let (mut records, mut pause) = (Vec::new(), String::new());
     for line in log.lines().skip_while(|line| !line.contains("[GC")) {
-        records.extend(phase.captures_iter(line).filter_map(|it| match it.get(3) {
-            None => (&it[2] == "sweep-start").then_some(SWEEP_START),
+        records.extend(phase.captures_iter(line).filter_map(|found| match found.get(3) {
+            None => (&found[2] == "sweep-start").then_some(SWEEP_START),
             Some(seconds) => {
-                let (end, seconds) = (it[1].parse().unwrap(), seconds.as_str().parse().unwrap());
-                Some(Record { what: what_is(&it[2]), end, seconds, ..SWEEP_START })
+                let (end, seconds) = (found[1].parse().unwrap(), seconds.as_str().parse().unwrap());
+                Some(Record { what: what_is(&found[2]), end, seconds, ..SWEEP_START })
             }
         }));
         pause += &noise.replace_all(&phase.replace_all(line, ""), "");
@@ -128,17 +129,17 @@ fn legacy_pause(text: &str) -> Record {
     .pop();
     let old = compaction
         .or(marking.map(|[used, capacity]| [used, used, capacity]))
-        .or(young.map(|it| [0, 1, 2].map(|n| it[n + 3] - it[n])));
+        .or(young.map(|sizes| [0, 1, 2].map(|n| sizes[n + 3] - sizes[n])));
     let what = match what_is(text.split_once(')').unwrap().0) {
         What::Young if compaction.is_some() => What::Compacting,
         what => what,
     };
-    let young_capacity = young.map(|it| it[2] * KIB);
+    let young_capacity = young.map(|sizes| sizes[2] * KIB);
     Record {
         what,
         end: start + seconds,
         seconds,
-        old: old.map(|it| it.map(|kib| kib * KIB)),
+        old: old.map(|sizes| sizes.map(|kib| kib * KIB)),
         young_capacity,
     }
 }
@@ -153,12 +154,12 @@ fn unified_records(log: &str) -> Vec<Record> {
         let sizes = |name| {
             numbers(line, &format!(r"{name}: (\d+)K->(\d+)K\((\d+)K\)"))
                 .pop()
-                .map(|it: [f64; 3]| it.map(|kib| kib * KIB))
+                .map(|sizes: [f64; 3]| sizes.map(|kib| kib * KIB))
         };
         if line.contains("gc,heap") {
             old = sizes("CMS").or(old);
-            young_capacity = sizes("ParNew").map(|it| it[2]).or(young_capacity);
-            if let Some(reset) = records.last_mut().filter(|it| it.what == What::Reset) {
+            young_capacity = sizes("ParNew").map(|sizes| sizes[2]).or(young_capacity);
+            if let Some(reset) = records.last_mut().filter(|record| record.what == What::Reset) {
                 reset.old = sizes("Old").or(reset.old);
             }
         }

@@ -20,8 +20,8 @@ fn start(daemon: &Daemon, jdk: &Jdk, options: &str) -> Jvm {
 }
 
 fn young_steps(daemon: &Daemon, jvm: &Jvm, logged: usize) -> Scrape {
-    daemon.wait_for(jvm.pid(), "it has read every young pause", |it| {
-        it.with("kind", "young").value("gc_step_pauses_total") == Some(logged as f64)
+    daemon.wait_for(jvm.pid(), "it has read every young pause", |scrape| {
+        scrape.with("kind", "young").value("gc_step_pauses_total") == Some(logged as f64)
     })
 }
 

@@ -19,7 +19,10 @@ fn daemon_with_detail() -> Daemon {
 /// The groups of each match, as numbers.
 fn numbers<const N: usize>(text: &str, pattern: &str) -> Vec<[f64; N]> {
     let pattern = Regex::new(pattern).unwrap();
-    pattern.captures_iter(text).map(|it| it.extract().1.map(|it| it.parse().unwrap())).collect()
+    pattern
+        .captures_iter(text)
+        .map(|found| found.extract().1.map(|group| group.parse().unwrap()))
+        .collect()
 }
 
 /// The one series that `selector`, such as `gc_cost_ratio kind=young`, picks out.

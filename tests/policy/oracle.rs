@@ -82,9 +82,9 @@ pub fn expected(records: &[Record], setup: &Setup) -> BTreeMap<String, f64> {
     let cost = rows["gc_cost_ratio kind=young"] + rows["gc_major_cost_ratio"];
     rows.insert("gc_mutator_cost_ratio".into(), 1.0 - cost.min(1.0));
 
-    let young = records.iter().filter(|it| it.what == What::Young);
+    let young = records.iter().filter(|record| record.what == What::Young);
     let promoted: Vec<_> =
-        young.filter_map(|it| it.old).map(|[before, after, _]| after - before).collect();
+        young.filter_map(|record| record.old).map(|[before, after, _]| after - before).collect();
     let (average, deviation) = average(&promoted, 50);
     rows.insert("promoted_bytes_total".into(), promoted.iter().sum());
     rows.insert("promotion_avg_bytes".into(), average);
@@ -98,7 +98,7 @@ fn ends_collection(record: &Record) -> bool {
 }
 
 fn times(records: &[Record], setup: &Setup, samples: &mut Samples) {
-    let young: Vec<_> = records.iter().filter(|it| it.what == What::Young).collect();
+    let young: Vec<_> = records.iter().filter(|record| record.what == What::Young).collect();
     for pair in young.windows(2) {
         samples.push("gc_cost_ratio kind=young", pair[1].seconds / (pair[1].end - pair[0].end));
     }
@@ -115,9 +115,14 @@ fn times(records: &[Record], setup: &Setup, samples: &mut Samples) {
 
     let mut previous_end = None;
     for collection in records.split_inclusive(ends_collection) {
-        let Some(last) = collection.last().filter(|it| ends_collection(it)) else { break };
-        let total =
-            |what| collection.iter().filter(|it| it.what == what).map(|it| it.seconds).sum::<f64>();
+        let Some(last) = collection.last().filter(|record| ends_collection(record)) else { break };
+        let total = |what| {
+            collection
+                .iter()
+                .filter(|record| record.what == what)
+                .map(|record| record.seconds)
+                .sum::<f64>()
+        };
         let stopped = total(What::InitialMark) + total(What::Remark);
         let (mark, serial) = (total(What::Mark), total(What::Preclean) + total(What::Sweep));
         let scaled =
@@ -128,7 +133,8 @@ fn times(records: &[Record], setup: &Setup, samples: &mut Samples) {
         if last.what == What::Sweep {
             samples.push("gc_cycle_pause_avg_seconds", stopped);
             samples.push("gc_concurrent_avg_seconds", mark + serial);
-            interval.inspect(|&it| samples.push("gc_concurrent_interval_avg_seconds", it));
+            interval
+                .inspect(|&interval| samples.push("gc_concurrent_interval_avg_seconds", interval));
             costs.push(("gc_cycle_pause_cost_ratio".to_owned(), stopped));
             costs.push(("gc_concurrent_cost_ratio".to_owned(), scaled));
             costs.push(("gc_major_cost_ratio".to_owned(), stopped + scaled));
@@ -136,8 +142,8 @@ fn times(records: &[Record], setup: &Setup, samples: &mut Samples) {
             let step = if last.what == What::Compacting { "compacting" } else { "non_compacting" };
             let work = stopped + scaled + last.seconds;
             samples.push(&format!("gc_step_work_avg_seconds step={step}"), work);
-            interval.inspect(|&it| {
-                samples.push(&format!("gc_step_interval_avg_seconds step={step}"), it)
+            interval.inspect(|&interval| {
+                samples.push(&format!("gc_step_interval_avg_seconds step={step}"), interval)
             });
             costs.push((format!("gc_step_cost_ratio step={step}"), work));
             costs.push(("gc_major_cost_ratio".to_owned(), work));

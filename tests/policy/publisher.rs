@@ -53,8 +53,8 @@ impl Scripted {
     }
 
     fn wait_for(&self, daemon: &Daemon, name: &str, expected: f64) -> Scrape {
-        daemon.wait_with("application", &self.application, name, |it| {
-            it.value(name) == Some(expected)
+        daemon.wait_with("application", &self.application, name, |scrape| {
+            scrape.value(name) == Some(expected)
         })
     }
 }
@@ -214,7 +214,9 @@ fn unused_worker_slots_never_change_a_statistic() {
             scripted.publisher.workers(slots.len()),
         );
         for (number, micros) in slots.iter().enumerate() {
-            micros.inspect(|&it| workers.worker(number).record(phase, Duration::from_micros(it)));
+            micros.inspect(|&micros| {
+                workers.worker(number).record(phase, Duration::from_micros(micros))
+            });
         }
         *pauses += 1.0;
         let mut pause = scripted.step(Kind::Young, "normal", *pauses, 0.01);

@@ -78,7 +78,8 @@ fn list_shows_every_process_of_an_executable_and_hints_at_publishers() {
     let node = Child::spawn(node.args(["-e", "process.stdin.resume()"]).stdin(Stdio::piped()));
     let unreadable = [older.pid, node.inner_pids().1];
 
-    let listed = wait_until("node is up", || Some(list(&sandbox)).filter(|it| it.len() >= 5));
+    let listed =
+        wait_until("node is up", || Some(list(&sandbox)).filter(|listed| listed.len() >= 5));
     assert_eq!(listed.len(), 5);
     for puppet in &readable {
         assert_eq!(listed[&puppet.pid]["sources"][0], "memory");

@@ -80,6 +80,7 @@ pub fn list(sandbox: &Sandbox) -> BTreeMap<u32, Value> {
     let mut command = sandbox.service(TENURED);
     let output = command.args(["list", "--json"]).env("TENURED_AREA_DIR", "/nonexistent").output();
     let listing: Value = serde_json::from_slice(&output.unwrap().stdout).unwrap();
-    let by_pid = |it: &Value| (it["pid"].as_str().unwrap().parse().unwrap(), it.clone());
+    let by_pid =
+        |runtime: &Value| (runtime["pid"].as_str().unwrap().parse().unwrap(), runtime.clone());
     listing["runtimes"].as_array().unwrap().iter().map(by_pid).collect()
 }

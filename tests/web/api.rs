@@ -39,7 +39,7 @@ fn a_runtime_is_described_as_it_published_itself_in_fields_that_are_all_document
 
     shop.pause(8, "copy");
     shop.pause(40, "copy");
-    let detail = detail_when(&daemon, &shop.pid, |it| pauses(it).len() == 2);
+    let detail = detail_when(&daemon, &shop.pid, |detail| pauses(detail).len() == 2);
     let last = &pauses(&detail)[1];
     for (what, value, expected) in [
         ("heap", &detail["heap_used_bytes"], (100 * MIB) as f64),
@@ -73,21 +73,27 @@ fn a_runtime_is_described_as_it_published_itself_in_fields_that_are_all_document
 fn the_worst_comes_first_and_an_exited_runtime_last() {
     let daemon = secluded().start();
     let [gone, _calm, mut stuck] =
-        ["a-gone", "calm", "stuck"].map(|it| Runtime::start(&daemon, it));
+        ["a-gone", "calm", "stuck"].map(|name| Runtime::start(&daemon, name));
     let gone_pid = gone.pid.clone();
     drop(gone);
     stuck.hang();
-    detail_when(&daemon, &gone_pid, |it| it["status"] == "exited");
-    detail_when(&daemon, &stuck.pid, |it| it["status"] == "critical");
+    detail_when(&daemon, &gone_pid, |detail| detail["status"] == "exited");
+    detail_when(&daemon, &stuck.pid, |detail| detail["status"] == "critical");
 
     let listing = daemon.listing();
     let runtimes = listing["runtimes"].as_array().unwrap();
     assert_eq!(
-        Vec::from_iter(runtimes.iter().map(|it| &it["application"])),
+        Vec::from_iter(runtimes.iter().map(|runtime| &runtime["application"])),
         ["stuck", "calm", "a-gone"]
     );
     // On a slow machine it has by now been stopped for long enough to have a cost too.
-    assert!(runtimes[0]["concerns"].as_array().unwrap().iter().any(|it| it["about"] == "pause"));
+    assert!(
+        runtimes[0]["concerns"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .any(|concern| concern["about"] == "pause")
+    );
 }
 
 #[test]
@@ -97,7 +103,9 @@ fn each_pause_of_a_jvm_is_joined_to_its_own_lines_in_the_log() {
     let mut jvm = jdk.puppet(["-XX:+UseG1GC", "-Xmx64m", "-Xmn8m", "-Xlog:gc*:file=gc.log"]);
     let pid = jvm.pid().to_string();
     daemon.watches(&pid);
-    detail_when(&daemon, &pid, |it| it["sources"].as_array().unwrap().contains(&json!("gclog")));
+    detail_when(&daemon, &pid, |detail| {
+        detail["sources"].as_array().unwrap().contains(&json!("gclog"))
+    });
 
     // One collection at a time, so that perfdata shows each singly however slow the machine is.
     let logged = |jvm: &Jvm| -> Vec<f64> {
@@ -113,13 +121,14 @@ fn each_pause_of_a_jvm_is_joined_to_its_own_lines_in_the_log() {
             jvm.run("allocate 1 20");
         }
         let is_explained = |pause: &Value| pause["step"].is_string();
-        detail = detail_when(&daemon, &pid, |it| {
-            pauses(it).len() == count && pauses(it).iter().all(is_explained)
+        detail = detail_when(&daemon, &pid, |detail| {
+            pauses(detail).len() == count && pauses(detail).iter().all(is_explained)
         });
     }
     for (pause, millis) in pauses(&detail).iter().zip(&logged(&jvm)[before..]) {
         let phases = pause["phases"].as_array().unwrap();
-        let evacuate = phases.iter().find(|it| it["name"] == "evacuate").expect("it evacuated");
+        let evacuate =
+            phases.iter().find(|phase| phase["name"] == "evacuate").expect("it evacuated");
         assert_close("evacuation", number(&evacuate["seconds"]) * 1e3, *millis, 1e-5);
     }
 }

@@ -57,8 +57,9 @@ fn one_that_died_badly_keeps_its_view_and_its_link(browser: &Browser, daemon: &D
     jvm.process.signal(Signal::KILL);
     wait_until("it has stopped lingering", || {
         let listing = daemon.listing();
-        let is_in =
-            |list: &str| listing[list].as_array().unwrap().iter().any(|it| it["pid"] == *pid);
+        let is_in = |list: &str| {
+            listing[list].as_array().unwrap().iter().any(|runtime| runtime["pid"] == *pid)
+        };
         (is_in("post_mortems") && !is_in("runtimes")).then_some(())
     });
     browser.open("about:blank");

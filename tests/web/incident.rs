@@ -118,7 +118,7 @@ fn the_cost_of_a_refresh_with_a_thousand_runtimes() {
     let busy_seconds = || {
         let metrics = browser.devtools("Performance.getMetrics", json!({}));
         let mut metrics = metrics["metrics"].as_array().unwrap().iter();
-        metrics.find(|it| it["name"] == "ThreadTime").unwrap()["value"].as_f64().unwrap()
+        metrics.find(|metric| metric["name"] == "ThreadTime").unwrap()["value"].as_f64().unwrap()
     };
     let listings = "performance.getEntriesByType('resource').filter(it => it.name.endsWith('/runtimes')).length";
     let (before, first) = (busy_seconds(), browser.evaluate(listings).as_u64().unwrap());

@@ -30,8 +30,8 @@ impl Runtime {
         let pid = wait_until("the runtime is listed", || {
             let listing = daemon.listing();
             let mut runtimes = listing["runtimes"].as_array()?.iter();
-            let ours =
-                runtimes.find(|it| it["application"].as_str().unwrap().starts_with(plain_part));
+            let ours = runtimes
+                .find(|runtime| runtime["application"].as_str().unwrap().starts_with(plain_part));
             Some(ours?["pid"].as_str()?.to_owned())
         });
         Self { pid, writer: publisher.writer(), publisher }

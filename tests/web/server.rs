@@ -103,7 +103,7 @@ fn an_oversized_or_malformed_request_is_refused_without_waiting_for_the_rest() {
         let (head, _) = receive(send(&daemon, request));
         assert_eq!(head.split(' ').nth(1), Some(status), "{request:.40}");
     }
-    assert_eq!(["too_large", "malformed"].map(|it| refusals(&daemon, it)), [5.0, 1.0]);
+    assert_eq!(["too_large", "malformed"].map(|reason| refusals(&daemon, reason)), [5.0, 1.0]);
 }
 
 #[test]

@@ -45,7 +45,9 @@ impl Terminal {
     /// Waits until the screen meets `condition`, and returns it.
     #[track_caller]
     pub fn wait_until(&self, what: &str, condition: impl Fn(&str) -> bool) -> String {
-        wait_until(what, || Some(self.tmux(&["capture-pane", "-p"])).filter(|it| condition(it)))
+        wait_until(what, || {
+            Some(self.tmux(&["capture-pane", "-p"])).filter(|screen| condition(screen))
+        })
     }
 
     #[track_caller]

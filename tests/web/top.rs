@@ -34,12 +34,14 @@ fn it_shows_the_table_and_a_pause_at_any_size_and_outlives_the_daemon() {
     let [mut hostile, _other] = [HOSTILE, "other-app"].map(|name| Runtime::start(&daemon, name));
     hostile.pause(40, HOSTILE);
     let markup = HOSTILE.split('\u{1b}').next().unwrap();
-    terminal.wait_until("both are listed", |it| {
-        [markup, "other-app", "100MiB", "COLLECTOR"].iter().all(|text| it.contains(text))
+    terminal.wait_until("both are listed", |screen| {
+        [markup, "other-app", "100MiB", "COLLECTOR"].iter().all(|text| screen.contains(text))
     });
 
     terminal.tmux(&["resize-window", "-x", "40", "-y", "12"]);
-    terminal.wait_until("the table has narrowed", |it| it.contains("COST") && !it.contains("HEAP"));
+    terminal.wait_until("the table has narrowed", |screen| {
+        screen.contains("COST") && !screen.contains("HEAP")
+    });
     terminal.tmux(&["resize-window", "-x", "150", "-y", "36"]);
     terminal.wait_for("FORECAST");
 

@@ -42,15 +42,15 @@ fn a_finer_phase_is_kept_only_if_some_worker_spent_time_in_it() {
     pause.phases.iter_mut().for_each(|phase| phase.time = Duration::from_micros(400));
     pause.phases[2].workers = Some(Spread { min: 0.0, max: 0.004, sum: 0.004, count: 10 });
     let history = history([pause]);
-    let phases = history.pauses().flat_map(|pause| &pause.phases).flat_map(|it| it.rows());
+    let phases = history.pauses().flat_map(|pause| &pause.phases).flat_map(|phases| phases.rows());
     assert_eq!(Vec::from_iter(phases.map(|row| row.name.as_str())), ["phase 0", "phase 2"]);
 }
 
 #[test]
 fn the_longest_and_the_latest_pauses_keep_their_phases_within_the_budget() {
     let length = |number| if number == 920 { 900 } else { 10 };
-    let pauses =
-        (1..=1000).map(|it| with_phases(pause(View::Whole, it * 1000, length(it)), 12, 30));
+    let pauses = (1..=1000)
+        .map(|number| with_phases(pause(View::Whole, number * 1000, length(number)), 12, 30));
     let history = history(pauses);
     let by_id = |id| history.pauses().find(|pause| pause.id == id).unwrap();
 
@@ -73,7 +73,8 @@ fn a_full_history_is_small_and_shares_its_labels() {
 #[test]
 fn the_rate_holds_whether_or_not_the_buffer_spans_the_window() {
     for (interval, count) in [(10, 5000), (1000, 50), (30_000, 40)] {
-        let history = history((0..count).map(|it| pause(View::Whole, it * interval + 1, 1)));
+        let history =
+            history((0..count).map(|number| pause(View::Whole, number * interval + 1, 1)));
         let rate = history.pause_rate(millis(count * interval)).unwrap();
         let expected = 1000.0 / interval as f64;
         assert!((rate / expected - 1.0).abs() < 0.02, "{rate} for {expected}");

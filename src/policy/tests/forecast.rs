@@ -128,8 +128,10 @@ fn the_cautious_end_leaves_room_to_promote_a_young_generation_that_takes_no_spil
 #[test]
 fn a_leak_is_forecast_through_the_second_half_of_its_course() {
     // The collector gives up at 980 MiB, which this reaches at 100 hours.
-    let late: Vec<_> =
-        forecasts(95, |hour| 200.0 + 7.8 * hour).into_iter().filter(|it| it.0 >= 50.0).collect();
+    let late: Vec<_> = forecasts(95, |hour| 200.0 + 7.8 * hour)
+        .into_iter()
+        .filter(|&(hour, _)| hour >= 50.0)
+        .collect();
     assert_eq!(late.len(), 45 * 12);
     late.into_iter().for_each(|(hour, left)| assert_close("the end", hour + left, 100.0, 0.08));
 }
@@ -175,7 +177,7 @@ fn one_collection_that_frees_nothing_shows_that_the_rise_before_it_was_live() {
 fn bursts_bring_the_end_forward_and_do_not_hide_the_leak() {
     // The floor reaches 980 MiB at 100 hours, and the bursts, which come every 5, at 85.
     let leak: Shape = |hour| 200.0 + 7.8 * hour + if hour % 5.0 < 0.5 { 120.0 } else { 0.0 };
-    let late: Vec<_> = forecasts(75, leak).into_iter().filter(|it| it.0 >= 50.0).collect();
+    let late: Vec<_> = forecasts(75, leak).into_iter().filter(|&(hour, _)| hour >= 50.0).collect();
     assert_eq!(late.len(), 25 * 12);
     late.into_iter().for_each(|(hour, left)| assert_close("the end", hour + left, 85.0, 0.05));
 }

@@ -274,7 +274,10 @@ fn nothing_becomes_infinite_or_nan() {
             let forecast = model.forecast(now);
             let estimates =
                 [forecast.old_exhaustion, forecast.heap_exhaustion, model.next_pause(Kind::Young)];
-            let amounts = estimates.into_iter().flatten().flat_map(|it| [it.expected, it.cautious]);
+            let amounts = estimates
+                .into_iter()
+                .flatten()
+                .flat_map(|estimate| [estimate.expected, estimate.cautious]);
             for amount in
                 amounts.chain(model.promotion_headroom_ratio(now)).chain(model.marking_threshold())
             {

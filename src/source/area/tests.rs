@@ -91,20 +91,23 @@ fn starts(events: &[Event]) -> Vec<u64> {
 
 fn readings(report: &Report) -> Vec<(&str, &str, f64)> {
     let readings = report.counters.iter().flat_map(|counters| &counters.readings);
-    readings.map(|it| (it.metric.name, it.label.as_deref().unwrap_or(""), it.value)).collect()
+    readings
+        .map(|reading| (reading.metric.name, reading.label.as_deref().unwrap_or(""), reading.value))
+        .collect()
 }
 
 fn lost(report: &Report) -> f64 {
-    readings(report).iter().find(|it| it.0 == "area_records_lost_total").unwrap().2
+    readings(report).iter().find(|(name, ..)| *name == "area_records_lost_total").unwrap().2
 }
 
 /// Uses every part of the format.
 fn publish_everything() -> Bench {
     use publish::Kind::{Full, Young};
-    let bench = Bench::new(|it| {
-        let it = it.application("shop").version("1.2").collector("toy").instance("heap-a");
-        let it = it.kinds(&[Young, Full]).promotion(publish::Promotion::Estimated);
-        it.incidents(&[publish::Incident::AllocationStall])
+    let bench = Bench::new(|builder| {
+        let builder =
+            builder.application("shop").version("1.2").collector("toy").instance("heap-a");
+        let builder = builder.kinds(&[Young, Full]).promotion(publish::Promotion::Estimated);
+        builder.incidents(&[publish::Incident::AllocationStall])
     });
     let publisher = &bench.publisher;
     publisher.counter("busy", Unit::Nanoseconds).add(1_500_000_000);
@@ -306,7 +309,7 @@ fn a_dump_shows_counters_as_they_were_written() {
     let bench = publish_everything();
     let rows = dump(&bench.file).unwrap();
     let rows: Vec<_> =
-        rows.iter().map(|it| format!("{} {} {}", it.name, it.value, it.unit)).collect();
+        rows.iter().map(|row| format!("{} {} {}", row.name, row.value, row.unit)).collect();
     for row in ["counter.busy 1500000000 nanoseconds", "pauses.full.count 1 ", "running true "] {
         assert!(rows.iter().any(|it| it == row), "{row} is not in {rows:?}");
     }
@@ -315,7 +318,7 @@ fn a_dump_shows_counters_as_they_were_written() {
 
 #[test]
 fn a_lapped_reader_counts_every_lost_record_and_knows_their_kinds() {
-    let mut bench = Bench::watched(|it| it);
+    let mut bench = Bench::watched(|builder| builder);
     bench.pause_at(publish::Kind::Full, 0..2);
     bench.pause_at(publish::Kind::Young, 2..300);
     let report = bench.read();
@@ -328,7 +331,7 @@ fn a_lapped_reader_counts_every_lost_record_and_knows_their_kinds() {
 
 #[test]
 fn what_came_before_first_sight_is_backlog_and_not_loss() {
-    let mut bench = Bench::new(|it| it);
+    let mut bench = Bench::new(|builder| builder);
     bench.pause_at(publish::Kind::Young, 0..300);
     let report = bench.read();
     assert_eq!((starts(&report.backlog), lost(&report)), (Vec::from_iter(172..300), 0.0));
@@ -342,7 +345,7 @@ fn what_came_before_first_sight_is_backlog_and_not_loss() {
 
 #[test]
 fn a_long_ring_is_drained_in_parts_without_cutting_a_record() {
-    let mut bench = Bench::watched(|it| it.ring_bytes(1 << 20));
+    let mut bench = Bench::watched(|builder| builder.ring_bytes(1 << 20));
     let (phase, mut writer) =
         (bench.publisher.phase(publish::Kind::Full, "a"), bench.publisher.writer());
     for start in 0..5000 {
@@ -358,7 +361,7 @@ fn a_long_ring_is_drained_in_parts_without_cutting_a_record() {
 
 #[test]
 fn events_of_several_writers_come_in_order_of_time() {
-    let mut bench = Bench::watched(|it| it.writers(2));
+    let mut bench = Bench::watched(|builder| builder.writers(2));
     let mut first = bench.publisher.writer();
     first.past(publish::Kind::Cycle, bench.at(20), ms(1)).commit();
     bench.pause_at(publish::Kind::Cycle, [10, 30]);
@@ -369,7 +372,7 @@ fn events_of_several_writers_come_in_order_of_time() {
 
 #[test]
 fn counters_that_share_a_name_add_up_and_an_unset_gauge_has_no_series() {
-    let mut bench = Bench::watched(|it| it);
+    let mut bench = Bench::watched(|builder| builder);
     bench.publisher.counter("barriers", Unit::Count).add(2);
     bench.publisher.counter("barriers", Unit::Count).add(3);
     bench.publisher.gauge("unset", Unit::Count);
@@ -381,7 +384,7 @@ fn counters_that_share_a_name_add_up_and_an_unset_gauge_has_no_series() {
 
 #[test]
 fn a_garbled_record_is_lost_and_its_pause_is_still_counted() {
-    let mut bench = Bench::watched(|it| it);
+    let mut bench = Bench::watched(|builder| builder);
     bench.pause_at(publish::Kind::Young, 0..3);
     let second_duration = bench.reader.header.geometry.ring_offset(0) + 16 + 13;
     bench.overwrite(second_duration, 7);
@@ -398,7 +401,7 @@ fn a_garbled_record_is_lost_and_its_pause_is_still_counted() {
 #[test]
 fn a_garbled_head_is_a_fault_until_the_next_record_and_repeats_nothing() {
     for garbage in [0, 1, 1000, u64::MAX] {
-        let mut bench = Bench::watched(|it| it);
+        let mut bench = Bench::watched(|builder| builder);
         bench.pause_at(publish::Kind::Young, 0..3);
         bench.read();
         bench.overwrite(bench.reader.header.geometry.head_offset(0), garbage);

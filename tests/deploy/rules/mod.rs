@@ -93,7 +93,7 @@ fn every_finding_reaches_one_alert_unless_it_is_only_information() {
     let names = RULES.iter().map(|rule| rule.name).chain(["of_a_newer_daemon"]);
     let (mut input, mut expected) = (Vec::new(), Vec::new());
     for (name, severity) in
-        names.flat_map(|name| ["info", "warning", "critical"].map(|it| (name, it)))
+        names.flat_map(|name| ["info", "warning", "critical"].map(|severity| (name, severity)))
     {
         let application = format!(r#"application="{name} {severity}""#);
         let labels = format!(r#"{application}, pid="1", rule="{name}", severity="{severity}""#);
@@ -140,19 +140,22 @@ fn every_alert_is_described_and_has_a_runbook_a_firing_case_and_a_quiet_case() {
 fn rules_read_only_series_that_the_daemon_exports_or_that_they_record() {
     let reference = tenured::export::reference();
     let is_exported = |name: &str| {
-        let histograms = tenured::export::metrics().filter(|it| it.shape == Shape::Histogram);
+        let histograms =
+            tenured::export::metrics().filter(|metric| metric.shape == Shape::Histogram);
         let mut buckets = histograms.map(|metric| format!("{PREFIX}{}_bucket", metric.name));
         reference.contains(&format!("\n| `{name}` |")) || buckets.any(|bucket| bucket == name)
     };
     assert!(is_exported("tenured_runtime_info") && !is_exported("tenured_info"));
 
     let rules = rules();
-    let text =
-        String::from_iter(rules.iter().map(|it| format!("{} {} ", it["expr"], it["annotations"])));
+    let text = String::from_iter(
+        rules.iter().map(|rule| format!("{} {} ", rule["expr"], rule["annotations"])),
+    );
     let series = regex_lite::Regex::new(r"[\w:]*tenured[_:][\w:]+").unwrap();
     let text = text.replace("\\n", " ");
     let names = Vec::from_iter(series.find_iter(&text).map(|found| found.as_str()));
     assert!(names.contains(&"tenured_gc_pauses_total"));
-    let is_known = |name: &&str| is_exported(name) || rules.iter().any(|it| it["record"] == *name);
+    let is_known =
+        |name: &&str| is_exported(name) || rules.iter().any(|rule| rule["record"] == *name);
     assert_eq!(Vec::from_iter(names.into_iter().filter(|name| !is_known(name))), [""; 0]);
 }

@@ -202,6 +202,6 @@ impl Daemon {
     /// Waits until the runtime `pid` is exported.
     #[track_caller]
     pub fn watches(&self, pid: impl Display) -> Scrape {
-        self.wait_for(pid, "it is exported", |it| it.value("runtime_info").is_some())
+        self.wait_for(pid, "it is exported", |scrape| scrape.value("runtime_info").is_some())
     }
 }

@@ -73,7 +73,7 @@ fn listening_port(pid: u32) -> Option<u16> {
     // Until its `exec` has finished, it holds the test's own listeners too.
     let (its, inherited) = (open_in(&process)?, open_in(&Process::myself().ok()?)?);
     let listener = process.tcp().ok()?.into_iter().find(|socket| {
-        let is_it = |it: &FDTarget| matches!(it, FDTarget::Socket(n) if *n == socket.inode);
+        let is_it = |target: &FDTarget| matches!(target, FDTarget::Socket(n) if *n == socket.inode);
         socket.state == TcpState::Listen && its.iter().any(is_it) && !inherited.iter().any(is_it)
     })?;
     Some(listener.local_address.port())

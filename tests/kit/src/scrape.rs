@@ -68,7 +68,9 @@ impl Scrape {
 impl Display for Scrape {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let mut shown = self.samples.iter().filter(|sample| !sample.name.ends_with("_bucket"));
-        shown.try_for_each(|it| writeln!(f, "{} {:?} {}", it.name, it.labels, it.value))
+        shown.try_for_each(|sample| {
+            writeln!(f, "{} {:?} {}", sample.name, sample.labels, sample.value)
+        })
     }
 }
 

@@ -31,7 +31,7 @@ impl Cgroup {
         let membership = fs::read_to_string("/proc/self/cgroup").unwrap();
         let ours = |wanted: &str| {
             let mut lines =
-                membership.lines().filter_map(|it| it.split_once(':')?.1.split_once(':'));
+                membership.lines().filter_map(|line| line.split_once(':')?.1.split_once(':'));
             let (_, path) = lines.find(|(names, _)| names.split(',').any(|name| name == wanted))?;
             Some(PathBuf::from(format!("/sys/fs/cgroup/{wanted}{path}")))
         };
