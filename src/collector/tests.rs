@@ -1,13 +1,14 @@
 //! The collector against sources that a test scripts.
 
 use std::sync::mpsc::{self, Receiver, Sender, TryRecvError};
-use std::time::{Duration, SystemTime};
+use std::thread;
+use std::time::{Duration, Instant, SystemTime};
 
 use tenured_testkit::wait_until;
 
 use super::*;
 use crate::collector::Runtime;
-use crate::event::{Identity, Report};
+use crate::event::{Event, Identity, Pause, Report};
 use crate::problem::Problem;
 use crate::source::{Intake, Polled, Source};
 
@@ -16,6 +17,7 @@ enum Cue {
     /// Be no runtime after all, and hang in being dropped.
     HangInClosing(Receiver<()>),
     Panic,
+    Tell(Box<Report>),
 }
 
 /// Exits when its sender is dropped.
@@ -41,6 +43,7 @@ impl Source for Actor {
                 return Polled::Ignored;
             }
             Ok(Cue::Panic) => panic!("on cue"),
+            Ok(Cue::Tell(news)) => *report = *news,
             Err(TryRecvError::Empty) => {}
             Err(TryRecvError::Disconnected) => return Polled::Exited,
         }
@@ -79,8 +82,22 @@ fn find(collector: &Collector, pid: &str) -> Option<Arc<Runtime>> {
     collector.fleet().snapshot().runtimes.into_iter().find(|it| it.identity.pid == pid)
 }
 
-fn has_problem(collector: &Collector, pid: &str, reason: &Reason) -> bool {
-    find(collector, pid).is_some_and(|it| it.problems.iter().any(|it| it.reason == reason))
+/// Waits until the runtime `0` has exactly these problems, and returns it.
+#[track_caller]
+fn with_problems(collector: &mut Collector, expected: &[&Reason]) -> Arc<Runtime> {
+    wait_until(&format!("its problems are {expected:?}"), || {
+        collector.supervise();
+        let runtime = find(collector, "0")?;
+        let reasons = Vec::from_iter(runtime.problems.iter().map(|problem| problem.reason));
+        (reasons == expected).then_some(runtime)
+    })
+}
+
+/// Has the runtime `0` begin a pause.
+fn begin_a_pause(collector: &Collector, actor: &Sender<Cue>) {
+    let pause_in_progress = Some(Duration::from_secs(1));
+    actor.send(Cue::Tell(Box::new(Report { pause_in_progress, ..Report::default() }))).unwrap();
+    wait_until("its pause is seen", || find(collector, "0")?.pause_in_progress);
 }
 
 #[test]
@@ -92,6 +109,7 @@ fn only_a_runtime_past_the_minimum_age_is_exported_or_lingers() {
 
     drop(cues);
     wait_until("the old one has exited", || find(&collector, "1")?.exited);
+    wait_until("the young one has gone", || (collector.context.seats.taken() == 1).then_some(()));
     assert!(find(&collector, "0").is_none());
 }
 
@@ -107,31 +125,28 @@ fn an_exited_runtime_goes_after_lingering_and_frees_its_seat() {
 
 #[test]
 fn a_hung_read_is_reported_and_the_others_are_still_read() {
-    hang_is_left_behind(Cue::Hang);
+    let (mut collector, _hung) = hang_is_left_behind(Cue::Hang);
+    with_problems(&mut collector, &[]);
 }
 
 #[test]
 fn a_hung_close_is_treated_as_a_hung_read() {
-    hang_is_left_behind(Cue::HangInClosing);
+    let (collector, _hung) = hang_is_left_behind(Cue::HangInClosing);
+    wait_until("it has gone", || find(&collector, "0").is_none().then_some(()));
 }
 
-fn hang_is_left_behind(hang: fn(Receiver<()>) -> Cue) {
+/// Returns as the hang ends.
+fn hang_is_left_behind(hang: fn(Receiver<()>) -> Cue) -> (Collector, Sender<Cue>) {
     let (mut collector, [hung, other]) = stage(Settings::default(), [HOUR, HOUR]);
-    let (release, until) = mpsc::channel();
+    begin_a_pause(&collector, &hung);
+    let (_release, until) = mpsc::channel();
     hung.send(hang(until)).unwrap();
-    wait_until("the stall is reported", || {
-        collector.supervise();
-        has_problem(&collector, "0", &READ_STALLED).then_some(())
-    });
+    let stalled = with_problems(&mut collector, &[&READ_STALLED]);
+    assert_eq!(stalled.pause_in_progress, None, "nobody can tell when that pause ends");
 
     drop(other);
     wait_until("the other's exit is seen", || find(&collector, "1")?.exited);
-
-    drop(release);
-    wait_until("the problem clears", || {
-        collector.supervise();
-        (!has_problem(&collector, "0", &READ_STALLED)).then_some(())
-    });
+    (collector, hung)
 }
 
 struct SlowCast(Receiver<()>, Cast);
@@ -162,14 +177,51 @@ fn readiness_waits_for_a_slow_first_scan() {
 }
 
 #[test]
-fn a_panic_costs_one_runtime() {
-    let (collector, [buggy, other]) = stage(Settings::default(), [HOUR, HOUR]);
+fn a_panic_costs_one_runtime_until_its_next_good_poll() {
+    let (mut collector, [buggy, other]) = stage(Settings::default(), [HOUR, HOUR]);
+    begin_a_pause(&collector, &buggy);
     buggy.send(Cue::Panic).unwrap();
-    wait_until("it is reported", || has_problem(&collector, "0", &INTERNAL_ERROR).then_some(()));
+    with_problems(&mut collector, &[&INTERNAL_ERROR]);
     drop(other);
     wait_until("the other's exit is seen", || find(&collector, "1")?.exited);
-    wait_until("a good poll clears it", || {
-        (!has_problem(&collector, "0", &INTERNAL_ERROR)).then_some(())
+    assert_eq!(with_problems(&mut collector, &[]).pause_in_progress, None);
+}
+
+#[test]
+fn a_runtime_that_becomes_unreadable_has_no_pause_in_progress() {
+    static GARBLED: Reason =
+        Reason { label: "garbled", severity: Severity::Unreadable, meaning: "", fix: "" };
+    let (mut collector, [actor]) = stage(Settings::default(), [HOUR]);
+    begin_a_pause(&collector, &actor);
+    let problems = Some(vec![GARBLED.because("on cue")]);
+    actor.send(Cue::Tell(Box::new(Report { problems, ..Report::default() }))).unwrap();
+    assert_eq!(with_problems(&mut collector, &[&GARBLED]).pause_in_progress, None);
+}
+
+#[test]
+fn no_scrape_waits_for_a_burst_of_events() {
+    snapshot_falls_within_a_burst(|events| Report { events, ..Report::default() });
+    snapshot_falls_within_a_burst(|backlog| Report { backlog, ..Report::default() });
+}
+
+/// The pauses share one name, whose count of references tells how many are still to be absorbed.
+/// Under the fleet's lock, no snapshot could both begin and end in the middle of them.
+fn snapshot_falls_within_a_burst(report: fn(Vec<Event>) -> Report) {
+    const BURST: usize = 20_000;
+    let (collector, [actor]) = stage(Settings::default(), [HOUR]);
+    // A busy machine may keep this thread from running for the whole of one burst.
+    wait_until("a snapshot is taken in the middle of a burst", || {
+        let cause = Arc::<str>::from("a cause that is too long to be stored inline");
+        let pause = Pause { cause: Some(Arc::clone(&cause).into()), ..Pause::default() };
+        actor.send(Cue::Tell(Box::new(report(vec![Event::Pause(pause); BURST])))).unwrap();
+        let left = || Arc::strong_count(&cause);
+        let sent = Instant::now();
+        while left() > BURST * 3 / 4 && sent.elapsed() < Duration::from_secs(5) {
+            thread::sleep(Duration::from_micros(50));
+        }
+        let had_begun = left() <= BURST * 3 / 4;
+        collector.fleet().snapshot();
+        (had_begun && left() > BURST / 4).then_some(())
     });
 }
 

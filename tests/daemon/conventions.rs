@@ -8,7 +8,7 @@ use std::process::Command;
 
 use serde_json::Value;
 use tempfile::TempDir;
-use tenured_testkit::{Child, DaemonBuilder, daemon, get, wait_until};
+use tenured_testkit::{Child, DaemonBuilder, JVMS_ONLY, daemon, get, wait_until};
 
 const TENURED: &str = env!("CARGO_BIN_EXE_tenured");
 
@@ -55,8 +55,8 @@ fn lines_have_a_priority_only_when_they_go_to_the_journal() {
         let mut command = Command::new(TENURED);
         command.args(["--web.listen-address=127.0.0.1:0", "--log.format=json", "--area.dir"]);
         // An area that is a file gives a warning.
-        let _daemon =
-            Child::spawn(command.arg(&path).env("JOURNAL_STREAM", stream.unwrap()).stderr(log));
+        command.arg(&path).envs(JVMS_ONLY);
+        let _daemon = Child::spawn(command.env("JOURNAL_STREAM", stream.unwrap()).stderr(log));
         let prefixes = ["serving", "area_unusable"].map(|word| {
             wait_until(word, || {
                 let log = fs::read_to_string(&path).unwrap();

@@ -2,7 +2,6 @@
 
 use std::fs::{self, File};
 use std::io::{self, Write};
-use std::net::TcpListener;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
@@ -30,17 +29,17 @@ fn a_log_that_cannot_be_written_costs_its_lines_and_nothing_else() {
     for stderr in [Stdio::from(File::create("/dev/full").unwrap()), closed.into(), full.into()] {
         let dir = tempfile::tempdir().unwrap();
         fs::write(dir.path().join("tenured.toml"), NO_PROCESSES).unwrap();
-        // It cannot say which port it was given.
-        let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
         let mut command = Command::new(TENURED);
         command.current_dir(&dir).args(["--config.file=tenured.toml", "--area.dir=area"]);
         let mut daemon =
-            Child::spawn(command.arg(format!("--web.listen-address={address}")).stderr(stderr));
-        let (_, page) = wait_until("it serves", || {
+            Child::spawn(command.arg("--web.listen-address=127.0.0.1:0").stderr(stderr));
+        let url = format!("http://127.0.0.1:{}", daemon.wait_for_port());
+        wait_until("a dropped line is counted", || {
             assert_eq!(daemon.try_wait().unwrap(), None);
-            get(&format!("http://{address}/metrics"))
+            let (_, page) = get(&format!("{url}/metrics"))?;
+            (Scrape::parse(&page).number("log_lines_dropped_total") >= 1.0).then_some(())
         });
-        assert!(Scrape::parse(&page).value("log_lines_dropped_total") >= Some(1.0));
+        assert_eq!(get(&format!("{url}/-/healthy")).unwrap().0, 200);
         daemon.signal(Signal::TERM);
         assert!(wait_until("it stops", || daemon.try_wait().unwrap()).success());
     }
@@ -81,6 +80,32 @@ fn runtimes_past_the_limit_of_open_files_wait_and_the_daemon_still_serves() {
         !scrape.samples.is_empty()
     });
     drop(last);
+}
+
+#[test]
+fn of_two_segments_that_claim_one_pid_the_second_never_inherits_the_series_of_the_first() {
+    let daemon = daemon!().config(NO_PROCESSES).env("TENURED_COLLECTOR_LINGER", "0s").start();
+    let counts_are = |expected: &[f64]| {
+        let scrape = daemon.wait_with("application", "shop", "each has its count", |scrape| {
+            let young = scrape.with("kind", "young");
+            young.named("gc_pauses_total").map(|sample| sample.value).eq(expected.iter().copied())
+        });
+        scrape.label_values("runtime_info", "pid")
+    };
+    let after_pauses = |count| {
+        let publisher = publisher(&daemon, "shop");
+        let mut writer = publisher.writer();
+        (0..count).for_each(|_| writer.begin(Kind::Young).commit());
+        publisher
+    };
+    let first = after_pauses(1);
+    assert_eq!(counts_are(&[1.0]), [std::process::id().to_string()]);
+    let _second = after_pauses(79);
+    let labels = counts_are(&[1.0, 79.0]);
+    assert_ne!(labels[0], labels[1]);
+
+    drop(first);
+    assert_eq!(counts_are(&[79.0]), labels[1..]);
 }
 
 #[test]
@@ -172,6 +197,6 @@ fn a_web_file_with_no_users_is_warned_of_and_an_htpasswd_line_is_not_repeated() 
         format!("basic_auth_users:\n  {line}:\n"),
     ] {
         let (is_valid, said) = web(&text);
-        assert!(!is_valid && !said.contains("SECRET"), "{said}");
+        assert!(!is_valid && said.contains("web.yml") && !said.contains("SECRET"), "{said}");
     }
 }
