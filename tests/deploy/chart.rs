@@ -9,7 +9,7 @@ use tenured::config::Config;
 use tenured_testkit::{need, succeed, tool};
 
 use crate::manifests::{self, of_kind};
-use crate::{files_in, items, objects, parse, repository};
+use crate::{files_in, objects, parse, repository, some_items};
 
 pub const CHART: &str = "deploy/helm/tenured";
 
@@ -95,7 +95,7 @@ fn mistaken_values_are_refused_by_name() {
 fn daemon_knows_each_variable_that_the_chart_sets() {
     let chart = render(&need!(tool("helm")), &repository(CHART), "").unwrap();
     let settings = |config: Config| serde_json::to_value(config).unwrap();
-    for variable in items(&pod(&chart)["spec"]["containers"][0]["env"]) {
+    for variable in some_items(&pod(&chart)["spec"]["containers"][0]["env"]) {
         let value = variable["value"].as_str().map(str::to_owned);
         let config = Config::load(None, |name| value.clone().filter(|_| variable["name"] == name));
         assert!(settings(config.unwrap()) != settings(Config::default()), "{variable}");

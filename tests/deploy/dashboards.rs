@@ -1,27 +1,27 @@
 //! The committed dashboards. `panels` runs their queries.
 
-use std::collections::BTreeSet;
 use std::process::Command;
 
 use serde_json::Value;
 use tenured_testkit::{Prometheus, need, succeed, tool};
 
+use crate::rules::assert_names_only_real_series;
 use crate::sped_up::sped_up;
-use crate::{files_in, items, parse, read, repository};
+use crate::{files_in, items, parse, repository, some_items};
 
 pub fn dashboards() -> Vec<Value> {
     files_in("dashboards/json").iter().map(|path| parse(path)).collect()
 }
 
 pub fn panels(dashboard: &Value) -> impl Iterator<Item = &Value> {
-    items(&dashboard["panels"]).filter(|panel| panel["type"] != "row")
+    some_items(&dashboard["panels"]).filter(|panel| panel["type"] != "row")
 }
 
 /// The PromQL behind each panel, annotation and variable.
 pub fn queries() -> Vec<String> {
     let mut queries = Vec::new();
     for dashboard in dashboards() {
-        let targets = panels(&dashboard).flat_map(|panel| items(&panel["targets"]));
+        let targets = panels(&dashboard).flat_map(|panel| some_items(&panel["targets"]));
         for target in targets.chain(items(&dashboard["annotations"]["list"])) {
             queries.push(target["expr"].as_str().unwrap().to_owned());
         }
@@ -106,16 +106,7 @@ fn every_panel_has_a_unit_and_a_description_and_uses_only_declared_variables() {
 
 #[test]
 fn queries_read_only_series_that_the_daemon_exports_or_the_rules_record() {
-    let (reference, rules) = (tenured::export::reference(), read("deploy/prometheus/rules.yml"));
-    let selector = regex_lite::Regex::new(r"([\w:]*tenured_[\w:]+?)(_bucket)?[{)]").unwrap();
-    let queries = queries().concat();
-    let names = BTreeSet::from_iter(selector.captures_iter(&queries).map(|it| it[1].to_owned()));
-    assert!(names.contains("tenured_gc_pause_seconds"));
-    let is_unknown = |name: &&String| {
-        !reference.contains(&format!("| `{name}` |"))
-            && !rules.contains(&format!("record: {name}\n"))
-    };
-    assert_eq!(Vec::from_iter(names.iter().filter(is_unknown)), [] as [&String; 0]);
+    assert_names_only_real_series(&queries().join(" "));
 }
 
 #[test]

@@ -55,3 +55,10 @@ fn objects(yaml: &str) -> Vec<Value> {
 fn items(value: &Value) -> impl Iterator<Item = &Value> {
     value.as_array().into_iter().flatten()
 }
+
+/// The elements of an array that must have some, since a loop over none checks nothing.
+#[track_caller]
+fn some_items(value: &Value) -> impl Iterator<Item = &Value> {
+    assert!(items(value).next().is_some(), "{value} has no elements");
+    items(value)
+}

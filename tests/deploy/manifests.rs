@@ -5,7 +5,7 @@ use std::process::Command;
 use serde_json::Value;
 use tenured_testkit::{need, succeed, tool};
 
-use crate::{items, objects, parse, read, repository};
+use crate::{items, objects, parse, read, repository, some_items};
 
 /// The plain manifests, as kustomize builds them.
 pub fn built() -> Option<Vec<Value>> {
@@ -18,6 +18,12 @@ pub fn of_kind<'a>(objects: &'a [Value], kind: &str) -> &'a Value {
     objects.iter().find(|object| object["kind"] == kind).expect(kind)
 }
 
+/// Two fields that are both missing must not pass for equal.
+#[track_caller]
+fn assert_same(one: &Value, other: &Value) {
+    assert!(!one.is_null() && one == other, "{one} and {other}");
+}
+
 #[test]
 fn kustomize_builds_a_daemon_set_that_is_monitored_with_the_shipped_rules() {
     let built = need!(built());
@@ -27,13 +33,13 @@ fn kustomize_builds_a_daemon_set_that_is_monitored_with_the_shipped_rules() {
     assert!(*spec("PrometheusRule") == rules, "run deploy/kubernetes/wrap-rules.sh");
     let (pod, monitor) = (&spec("DaemonSet")["template"], spec("PodMonitor"));
     let container = &pod["spec"]["containers"][0];
-    assert_eq!(monitor["selector"]["matchLabels"], pod["metadata"]["labels"]);
-    assert_eq!(monitor["podMetricsEndpoints"][0]["port"], container["ports"][0]["name"]);
+    assert_same(&monitor["selector"]["matchLabels"], &pod["metadata"]["labels"]);
+    assert_same(&monitor["podMetricsEndpoints"][0]["port"], &container["ports"][0]["name"]);
     assert_eq!(container["image"], concat!("tenured:", env!("CARGO_PKG_VERSION")));
 
     let publisher = objects(&read("deploy/kubernetes/publisher.example.yaml"));
     let area = of_kind(&publisher, "PersistentVolume");
-    assert_eq!(area["spec"]["hostPath"], pod["spec"]["volumes"][0]["hostPath"]);
+    assert_same(&area["spec"]["hostPath"], &pod["spec"]["volumes"][0]["hostPath"]);
 }
 
 #[test]
@@ -44,12 +50,14 @@ fn compose_accepts_the_stack_and_each_file_that_it_mounts_exists() {
         serde_json::from_str(&succeed(compose.args(["config", "--format=json"]))).unwrap();
 
     let services = stack["services"].as_object().unwrap();
-    for mount in services.values().flat_map(|service| items(&service["volumes"])) {
+    let all =
+        |key| Value::from_iter(services.values().flat_map(|service| items(&service[key])).cloned());
+    for mount in some_items(&all("volumes")) {
         let source = mount["source"].as_str().unwrap();
         let is_ours = mount["type"] == "bind" && source != "/dev/shm/tenured";
         assert!(!is_ours || repository(source).exists(), "{source} is missing");
     }
-    for port in services.values().flat_map(|service| items(&service["ports"])) {
+    for port in some_items(&all("ports")) {
         assert_eq!(port["host_ip"], "127.0.0.1");
     }
     let prometheus = read("deploy/prometheus/prometheus.yml");

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fs::{self, Permissions};
-use std::os::unix::fs::PermissionsExt;
+use std::os::unix::fs::{PermissionsExt, symlink};
 use std::os::unix::net::UnixDatagram;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -77,8 +77,10 @@ fn unit_is_valid_and_well_sandboxed() {
     let analyze = need!(tool("systemd-analyze"));
     let dir = TempDir::new().unwrap();
     let unit = dir.path().join("tenured.service");
-    fs::write(&unit, read(UNIT).replace("/usr/bin/tenured", env!("CARGO_BIN_EXE_tenured")))
-        .unwrap();
+    // The checkout's path may hold characters that mean something in a unit.
+    let binary = dir.path().join("tenured");
+    symlink(env!("CARGO_BIN_EXE_tenured"), &binary).unwrap();
+    fs::write(&unit, read(UNIT).replace("/usr/bin/tenured", binary.to_str().unwrap())).unwrap();
     assert_eq!(succeed(Command::new(&analyze).args(["verify", "--man=no"]).arg(&unit)), "");
     succeed(
         Command::new(&analyze).args(["security", "--offline=true", "--threshold=29"]).arg(&unit),

@@ -94,16 +94,21 @@ fn render(node: &Path, prometheus: &Prometheus, variables: &Variables) -> Value 
     serde_json::from_str(&printed).unwrap_or_else(|_| panic!("{printed}"))
 }
 
+/// Those that show nothing though they query something that is staged.
 fn empty_panels(rendered: &Value) -> Vec<String> {
-    let is_expected = |name: &str| {
-        let dashboards = dashboards::dashboards();
-        let mut panels = dashboards.iter().flat_map(dashboards::panels);
-        let panel =
-            panels.find(|panel| name.ends_with(&format!("/{}", panel["title"].as_str().unwrap())));
-        items(&panel.unwrap()["targets"]).any(|target| is_staged(target["expr"].as_str().unwrap()))
-    };
-    let empty = rendered.as_object().unwrap().iter().filter(|(_, frames)| **frames == json!([]));
-    empty.map(|(name, _)| name.clone()).filter(|name| is_expected(name)).collect()
+    let mut empty = Vec::new();
+    for dashboard in dashboards::dashboards() {
+        for panel in dashboards::panels(&dashboard) {
+            let parts = [&dashboard["uid"], &panel["type"], &panel["title"]];
+            let name = parts.map(|part| part.as_str().unwrap()).join("/");
+            let mut queries =
+                items(&panel["targets"]).map(|target| target["expr"].as_str().unwrap());
+            if items(&rendered[&name]).next().is_none() && queries.any(is_staged) {
+                empty.push(name);
+            }
+        }
+    }
+    empty
 }
 
 fn names(frame: &Value) -> Vec<&str> {

@@ -57,12 +57,11 @@ fn the_json_has_the_logs_count_and_total_and_its_phases_sum_to_its_pauses() {
         let (report, expected) = (json(&[("log", log.as_bytes())], "log"), oracle::pauses(&log));
         assert_eq!(report["pause_count"], expected.len(), "{name}");
         assert_close(name, report["pause_seconds"].as_f64().unwrap(), expected.iter().sum(), 1e-9);
-        for kind in report["kinds"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .filter(|kind| kind["phase_pause_count"] == kind["count"])
-        {
+        let kinds = report["kinds"].as_array().unwrap().iter();
+        let is_split = |kind: &&Value| kind["phase_pause_count"].as_u64().unwrap() == kind["count"];
+        let split = Vec::from_iter(kinds.filter(is_split));
+        assert!(!split.is_empty() || name.contains("zgc"), "no kind has phases in {name}");
+        for kind in split {
             let phases = kind["phases"]
                 .as_array()
                 .unwrap()

@@ -6,10 +6,8 @@ use tenured::event::{ConcurrentPhase, Event, Incident, Kind, Pause, Promoted, Re
 use tenured::source::hotspot::log::parse::Parser;
 use tenured_testkit::assert_close;
 
-use crate::fixtures::{self, events, pauses, read};
+use crate::fixtures::{self, WORKER_LOGS, events, pauses, read};
 use crate::oracle::{self, numbers};
-
-const WORKER_LOGS: [u32; 7] = [8, 11, 17, 21, 25, 26, 27];
 
 fn seconds(pauses: &[Pause]) -> f64 {
     pauses.iter().map(|pause| pause.duration.as_secs_f64()).sum()
@@ -40,6 +38,7 @@ fn every_line_is_known_and_the_jvm_is_named() {
         assert_eq!(parser.tally().unknown_lines, 0, "{name}");
         let collector = parser.facts().collector.unwrap().label();
         assert!(name.contains(collector), "{name} is not of {collector}");
+        assert!(!log.contains("Version: ") || parser.facts().version.is_some(), "{name}");
         if let Some(version) = &parser.facts().version {
             let release = version.trim_start_matches("1.").split('.').next().unwrap();
             assert!(name.starts_with(&format!("jdk{release}-")), "{name} is not of {version}");

@@ -5,7 +5,7 @@ use std::time::Duration;
 use tenured::event::{Event, Incident, Knob, Stops, Tuning};
 use tenured::source::hotspot::log::parse::Parser;
 
-use crate::fixtures::{self, events, pauses, read};
+use crate::fixtures::{self, WORKER_LOGS, events, pauses, read};
 use crate::oracle::numbers;
 
 /// The last value that the log's tunings give for one field.
@@ -115,7 +115,8 @@ fn g1_tells_its_regions_and_what_humongous_objects_held() {
     assert!(expected.iter().any(|&regions| regions > 0.0));
     assert_eq!(Vec::from_iter(held.map(|bytes| (bytes >> 20) as f64)), expected);
 
-    for (name, log) in fixtures::all().iter().filter(|(name, _)| name.contains("-workers")) {
+    for name in WORKER_LOGS.map(|version| format!("jdk{version}-g1-workers.log")) {
+        let log = &read(&name);
         assert_eq!(tuned(log, |tuning| tuning.region_bytes), Some(1 << 20), "{name}");
         assert_eq!(tuned(log, |tuning| tuning.parallel_threads), Some(2), "{name}");
     }

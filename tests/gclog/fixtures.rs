@@ -6,6 +6,9 @@ use std::path::{Path, PathBuf};
 use tenured::event::{Event, Pause};
 use tenured::source::hotspot::log::parse::{self, Entry, Facts, Parser};
 
+/// The JDKs that have a `jdkN-g1-workers.log`.
+pub const WORKER_LOGS: [u32; 7] = [8, 11, 17, 21, 25, 26, 27];
+
 pub fn path(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/gclog").join(name)
 }

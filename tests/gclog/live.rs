@@ -300,7 +300,7 @@ fn perfdata_counts_the_pauses_that_an_asynchronous_log_drops() {
     let mut jvm = start(&jdk, &[&["-XX:+UseG1GC", "-Xmn8m"], &logging[..]].concat());
     wait_until_followed(&daemon, &jvm);
     let dropped = |jvm: &Jvm| {
-        oracle::numbers(&jvm.read("gc.log"), r"(\d+) messages dropped").iter().sum::<f64>()
+        oracle::numbers_if_any(&jvm.read("gc.log"), r"(\d+) messages dropped").iter().sum::<f64>()
     };
     wait_until("it drops lines", || {
         jvm.run("allocate 30 1");

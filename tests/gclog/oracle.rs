@@ -12,8 +12,16 @@ pub fn read_all(dir: &Path, prefix: &str) -> String {
     logs.map(|file| fs::read_to_string(file.path()).unwrap().replace('\0', "")).collect()
 }
 
-/// The first group of each match, as a number.
+/// The first group of each match, as a number. There must be one, or a pattern that had gone stale
+/// would agree with a parser that found nothing.
+#[track_caller]
 pub fn numbers(log: &str, pattern: &str) -> Vec<f64> {
+    let numbers = numbers_if_any(log, pattern);
+    assert!(!numbers.is_empty(), "nothing in the log matches {pattern}");
+    numbers
+}
+
+pub fn numbers_if_any(log: &str, pattern: &str) -> Vec<f64> {
     Regex::new(pattern).unwrap().captures_iter(log).map(|found| found[1].parse().unwrap()).collect()
 }
 

@@ -5,7 +5,7 @@ use std::fs;
 use std::process::Command;
 
 use serde_json::{Value, json};
-use tenured_testkit::{Jdk, Jvm, daemon, need, root, tool};
+use tenured_testkit::{Jdk, Jvm, daemon, missing, need, root, tool};
 
 use crate::rig::*;
 
@@ -148,16 +148,15 @@ fn counters_says_why_it_has_nothing_to_print() {
 #[test]
 fn a_counter_file_on_a_disk_gets_a_hint_and_one_in_memory_does_not() {
     need!(root());
-    let (jdk, dir) = (need!(Jdk::find(17)), open_dir());
-    let in_memory = tempfile::tempdir_in("/dev/shm").unwrap();
+    let jdk = need!(Jdk::find(17));
+    let is_in_memory = |dir: &&str| stdout(Command::new("stat").args(["-fc%T", dir])) == "tmpfs\n";
+    let disk = ["/tmp", "/var/tmp"].into_iter().find(|dir| !is_in_memory(dir));
+    let disk = need!(disk.or_else(|| missing("a temporary directory on a disk")));
+    let dirs = [disk, "/dev/shm"].map(|parent| tempfile::tempdir_in(parent).unwrap());
+    let [on_disk, in_memory] = dirs.each_ref().map(|tmp| via().tmp(tmp.path()).puppet(&jdk, &[]));
     let unshared = via().puppet(&jdk, &["-XX:+PerfDisableSharedMem"]);
-    let jvms = [&dir, &in_memory].map(|tmp| (via().tmp(tmp.path()).puppet(&jdk, &[]), tmp));
 
     let listing = stdout(&mut tenured(&["list", "--json"]));
     let has_hint = |jvm| fixes(&listing, jvm).contains_key("perfdata_on_disk");
-    assert!(!has_hint(&unshared));
-    for (jvm, tmp) in &jvms {
-        let kind = stdout(Command::new("stat").args(["-f", "-c%T"]).arg(tmp.path()));
-        assert_eq!(has_hint(jvm), kind.trim() != "tmpfs", "{kind}");
-    }
+    assert_eq!([&on_disk, &in_memory, &unshared].map(has_hint), [true, false, false]);
 }

@@ -72,7 +72,8 @@ fn a_busy_host_is_named_and_is_no_quota() {
         std::thread::sleep(Duration::from_secs(1));
         finding(&daemon, &jvm, "cpu_starved")
     });
-    assert!(part(&daemon, &jvm, "cpu_wait") > part(&daemon, &jvm, "other"));
+    let [waited, other] = ["cpu_wait", "other"].map(|name| part(&daemon, &jvm, name).unwrap());
+    assert!(waited > other, "{waited} s of waiting, and {other} s unexplained");
     assert_eq!(finding(&daemon, &jvm, "cpu_throttled"), None);
 }
 

@@ -54,6 +54,6 @@ fn a_leak_of_direct_buffers_is_flagged_before_their_limit() {
     let mut jvm = watched(&daemon, &need!(Jdk::find(17)), "-Xmx64m -XX:MaxDirectMemorySize=1g");
     jvm.run("buffers 1536");
     let evidence = &wait_for_finding(&daemon, &jvm, "off_heap_growing")["evidence"];
-    assert!(evidence["off_heap_bytes"].as_f64() < Some(700e6));
-    assert!(evidence["growth_bytes_per_second"].as_f64() < Some(17e6));
+    assert!(evidence["off_heap_bytes"].as_f64().unwrap() < 700e6);
+    assert!(evidence["growth_bytes_per_second"].as_f64().unwrap() < 17e6);
 }

@@ -14,9 +14,9 @@ fn fixture(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/languages/programs").join(name)
 }
 
-/// The sum of a metric's series that have this label value, or 0 if there are none.
+/// The sum of a metric's series that have this label value, or NaN, which equals nothing.
 fn total(scrape: &Scrape, metric: &str, label: &str, value: &str) -> f64 {
-    scrape.with(label, value).value(metric).unwrap_or(0.0)
+    scrape.with(label, value).value(metric).unwrap_or(f64::NAN)
 }
 
 fn pauses(scrape: &Scrape, kind: &str) -> f64 {

@@ -95,7 +95,8 @@ fn agrees_with_the_log_and_jstat(jdk: &Jdk, options: &str, kinds: &[&str]) {
     };
 
     // The log's stopwatch runs a little longer than perfdata's, and a JVM that loses the CPU in
-    // between logs too much. So the counts must agree in every round, and the totals in one.
+    // between logs too much. So one round has to show that the two time the same thing. The counts
+    // must agree in every round, and the totals of all rounds must be perfdata's own.
     let mut before = settle(&daemon, &mut jvm, &groups);
     let mut agreed = vec![false; groups.len()];
     wait_until("the totals agree with the log's", || {
@@ -117,6 +118,12 @@ fn agrees_with_the_log_and_jstat(jdk: &Jdk, options: &str, kinds: &[&str]) {
         agreed.iter().all(|&agreed| agreed).then_some(())
     });
 
+    daemon.wait_for(jvm.pid(), "its pauses add up to its lifetime totals", |scrape| {
+        groups.iter().all(|kinds| {
+            let [ours, own] = [HISTOGRAM, LIFETIME].map(|names| exported(scrape, kinds, names));
+            ours.0 == own.0 && (ours.1 - own.1).abs() < 1e-6 * own.1
+        })
+    });
     lifetime_totals_equal_jstats(&daemon, jdk, &jvm, options.contains("ZGC"));
     let problems = daemon.scrape_with("pid", jvm.pid()).label_values("runtime_problem", "reason");
     let misses_remarks = jdk.version == 8 && options == G1;
@@ -183,7 +190,7 @@ fn a_jvm_older_than_the_daemon_is_counted_from_first_sight() {
     let daemon = daemon!().start();
     let scrape =
         daemon.wait_for(jvm.pid(), "it has totals", |scrape| scrape.value(LIFETIME[0]).is_some());
-    assert_eq!((scrape.value(LIFETIME[0]), pause_count(&scrape)), (Some(earlier), 0.0));
+    assert_eq!([LIFETIME[0], HISTOGRAM[0]].map(|name| scrape.number(name)), [earlier, 0.0]);
     assert!(scrape.value("gc_pause_avg_seconds").is_some(), "the last pause warms the average");
 
     jvm.run("gc");

@@ -36,12 +36,12 @@ fn the_age_table_and_tenuring_threshold_are_those_in_the_log() {
     let scrape = [1, 1, 1].map(|keep| collect_in_step(&daemon, &mut jvm, keep))[2].clone();
 
     let table = jvm.output().rsplit("Desired survivor size").next().unwrap();
-    assert_eq!(scrape.value("survivor_desired_bytes"), number_after(table, " "));
-    assert_eq!(scrape.value("tenuring_threshold"), number_after(table, "new threshold "));
+    assert_eq!(Some(scrape.number("survivor_desired_bytes")), number_after(table, " "));
+    assert_eq!(Some(scrape.number("tenuring_threshold")), number_after(table, "new threshold "));
     for age in 1..=3 {
         let logged = after(table, &format!("- age {age:3}:")).unwrap().split_whitespace().next();
-        let exported = scrape.with("age", age).value("survivor_age_bytes");
-        assert_eq!(exported, logged.unwrap().parse().ok(), "age {age}");
+        let exported = scrape.with("age", age).number("survivor_age_bytes");
+        assert_eq!(Ok(exported), logged.unwrap().parse(), "age {age}");
     }
 }
 

@@ -1,6 +1,9 @@
 //! CMS, driven into concurrent mode failure, against the oracle's reading of the same log.
 
-use regex_lite::Regex;
+use std::fs;
+
+use regex_lite::{Captures, Regex};
+use rustix::process::Signal;
 use tenured_testkit::{Jdk, daemon, wait_until};
 
 use crate::oracle::{self, Record, Setup, What};
@@ -17,11 +20,6 @@ const OPTIONS: &str = "-XX:+UseConcMarkSweepGC -XX:-UsePerfData -Xms32m -Xmx64m 
 on_jdks!(agrees_with_the_oracle: cms_on_8 = 8, cms_on_11 = 11);
 
 fn agrees_with_the_oracle(jdk: &Jdk) {
-    assert!((0..5).any(|_| trial(jdk)), "every log was torn");
-}
-
-/// Returns false if the oracle cannot read the log.
-fn trial(jdk: &Jdk) -> bool {
     let daemon = daemon!().config("policy.pause_goal = '1us'").start();
     let logging = match jdk.version {
         8 => "-Xloggc:gc.log -XX:+PrintGCDetails",
@@ -29,8 +27,13 @@ fn trial(jdk: &Jdk) -> bool {
     };
     let mut jvm = jdk.puppet(OPTIONS.split_whitespace().chain(logging.split(' ')));
     daemon.watches(jvm.pid());
+    // A torn log has no one right reading, so the daemon gets JDK 8's only once it has been mended.
+    let is_legacy = jdk.version == 8;
+    if is_legacy {
+        daemon.process.stop();
+    }
     let read =
-        |log: &str| if jdk.version == 8 { legacy_records(log) } else { unified_records(log) };
+        |log: &str| if is_legacy { legacy_records(&mended(log)) } else { unified_records(log) };
     let count =
         |records: &[Record], what| records.iter().filter(|record| record.what == what).count();
 
@@ -47,23 +50,23 @@ fn trial(jdk: &Jdk) -> bool {
     // With the old generation empty, no new cycle starts.
     jvm.run("release");
     jvm.run("gc");
+    if is_legacy {
+        jvm.process.stop();
+        fs::write(jvm.dir().join("gc.log"), mended(&jvm.read("gc.log"))).unwrap();
+        daemon.process.signal(Signal::CONT);
+    }
     let scrape = daemon.wait_for(jvm.pid(), "it has read the last collection", |scrape| {
         scrape.with("cause", "system_gc").value("gc_cause_pauses_total") == Some(1.0)
     });
 
     let log = jvm.read("gc.log");
-    // JDK 8 writes a stamp and its message apart, and another thread's can come between them.
-    let stamped = Regex::new(r"\d\.\d{3}: \[CMS-concurrent-").unwrap();
-    if stamped.find_iter(&log).count() < log.matches("[CMS-concurrent-").count() {
-        return false;
-    }
     let processors = rustix::thread::sched_getaffinity(None).unwrap().count().into();
     let expected = oracle::expected(&read(&log), &Setup { processors, marking_threads: 1.0 });
     assert!(expected.len() >= 29, "rows are missing from {expected:#?}");
     let wrong = expected.iter().filter_map(|(selector, &expected)| {
         let actual = value(&scrape, selector);
-        ((actual - expected).abs() > 0.001 * expected.abs())
-            .then(|| format!("{selector}: {actual}, not {expected}\n"))
+        let is_close = (actual - expected).abs() <= 0.001 * expected.abs();
+        (!is_close).then(|| format!("{selector}: {actual}, not {expected}\n"))
     });
     let wrong: String = wrong.collect();
     assert!(wrong.is_empty(), "{wrong}\n{log}");
@@ -73,7 +76,28 @@ fn trial(jdk: &Jdk) -> bool {
     assert_eq!(value(&scrape, "gc_young_shrink_advised"), 1.0);
     let young_slopes = scrape.with("generation", "young");
     assert!(young_slopes.samples.is_empty(), "-Xmn fixes the young size, yet: {young_slopes}");
-    true
+}
+
+/// JDK 8 writes a stamp and its message apart, and another thread's text can come between them.
+/// This gives each message the latest stamp, and takes away any other.
+fn mended(log: &str) -> String {
+    let stamp_or_message = r"(\d+\.\d{3}: )|\[(?:GC \(|Full GC|CMS|ParNew|Rescan|weak|class|scrub)";
+    let mut latest = String::new();
+    let mend = |found: &Captures| match found.get(1) {
+        Some(stamp) => {
+            latest = stamp.as_str().to_owned();
+            String::new()
+        }
+        None => format!("{latest}{}", &found[0]),
+    };
+    Regex::new(stamp_or_message).unwrap().replace_all(log, mend).into_owned()
+}
+
+#[test]
+fn mending_moves_a_stray_stamp_and_leaves_a_whole_log_alone() {
+    let torn = "1.000: 1.001: [GC (Allocation Failure) 1.001: [ParNew[CMS-concurrent-sweep-start]";
+    let whole = "1.001: [GC (Allocation Failure) 1.001: [ParNew1.001: [CMS-concurrent-sweep-start]";
+    assert_eq!([mended(torn), mended(whole)], [whole; 2]);
 }
 
 const SWEEP_START: Record =

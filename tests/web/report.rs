@@ -79,9 +79,9 @@ fn assert_agrees(browser: &Browser, json: &Value) {
             None => assert_eq!(shown, "–", "{pointer}"),
         }
     }
-    for (shown, pause) in
-        browser.texts(".longest li > b").iter().zip(json["longest"].as_array().unwrap())
-    {
+    let longest = browser.texts(".longest li > b");
+    assert!(!longest.is_empty(), "the longest pauses are not shown");
+    for (shown, pause) in longest.iter().zip(json["longest"].as_array().unwrap()) {
         assert_close("a long pause", amount(shown), pause["seconds"].as_f64().unwrap(), 0.005);
     }
     let counts = browser.texts(".distribution .scrolls + .scrolls td:last-child");

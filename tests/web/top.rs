@@ -11,8 +11,8 @@ use crate::{assert_has, said, secluded, tenured};
 
 /// Afterwards the shell says how it ended, and whether the terminal's modes are as they were.
 fn start_top(terminal: &Terminal, daemon: &Daemon) {
-    let top =
-        format!("'{}' top --interval 200ms {}", tenured().get_program().display(), daemon.url);
+    let program = tenured().get_program().to_str().unwrap().replace('\'', r"'\''");
+    let top = format!("'{program}' top --interval 200ms {}", daemon.url);
     let verdict = r#"echo "status $? modes $([ $modes = $(stty -g) ] && echo kept)""#;
     terminal.press(&[&format!("modes=$(stty -g); {top}; {verdict}"), "Enter"]);
     terminal.wait_for("q quit");

@@ -2,6 +2,7 @@
 
 mod cadence;
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 use std::process::Command;
@@ -135,27 +136,29 @@ fn every_alert_is_described_and_has_a_runbook_a_firing_case_and_a_quiet_case() {
     }
 }
 
+/// Asserts that each series of ours that `text` names is exported or recorded, by that very name.
+#[track_caller]
+pub fn assert_names_only_real_series(text: &str) {
+    let (reference, rules) = (tenured::export::reference(), rules());
+    let is_real = |name: &str| {
+        let mut histograms =
+            tenured::export::metrics().filter(|metric| metric.shape == Shape::Histogram);
+        reference.contains(&format!("\n| `{name}` |"))
+            || histograms.any(|metric| name == format!("{PREFIX}{}_bucket", metric.name))
+            || rules.iter().any(|rule| rule["record"] == name)
+    };
+    assert_eq!(["tenured_info", "tenured_runtime_info_bucket"].map(is_real), [false; 2]);
+
+    let series = regex_lite::Regex::new(r"[\w:]*tenured[_:][\w:]+").unwrap();
+    let mut names = BTreeSet::from_iter(series.find_iter(text).map(|found| found.as_str()));
+    assert!(names.contains("tenured_gc_pauses_total"), "{names:?}");
+    names.retain(|name| !is_real(name));
+    assert_eq!(names, BTreeSet::new());
+}
+
 /// The unit tests make up their input, and so cannot notice that a metric was renamed.
 #[test]
 fn rules_read_only_series_that_the_daemon_exports_or_that_they_record() {
-    let reference = tenured::export::reference();
-    let is_exported = |name: &str| {
-        let histograms =
-            tenured::export::metrics().filter(|metric| metric.shape == Shape::Histogram);
-        let mut buckets = histograms.map(|metric| format!("{PREFIX}{}_bucket", metric.name));
-        reference.contains(&format!("\n| `{name}` |")) || buckets.any(|bucket| bucket == name)
-    };
-    assert!(is_exported("tenured_runtime_info") && !is_exported("tenured_info"));
-
-    let rules = rules();
-    let text = String::from_iter(
-        rules.iter().map(|rule| format!("{} {} ", rule["expr"], rule["annotations"])),
-    );
-    let series = regex_lite::Regex::new(r"[\w:]*tenured[_:][\w:]+").unwrap();
-    let text = text.replace("\\n", " ");
-    let names = Vec::from_iter(series.find_iter(&text).map(|found| found.as_str()));
-    assert!(names.contains(&"tenured_gc_pauses_total"));
-    let is_known =
-        |name: &&str| is_exported(name) || rules.iter().any(|rule| rule["record"] == *name);
-    assert_eq!(Vec::from_iter(names.into_iter().filter(|name| !is_known(name))), [""; 0]);
+    let text = |rule: &Value| format!("{} {} ", rule["expr"], rule["annotations"]);
+    assert_names_only_real_series(&String::from_iter(rules().iter().map(text)).replace("\\n", " "));
 }
