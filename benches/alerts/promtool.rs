@@ -37,7 +37,8 @@ pub struct Timeline(pub BTreeSet<usize>);
 impl Alerts {
     /// When any alert with these labels fired.
     pub fn firing(&self, wanted: &[(&str, &str)]) -> Timeline {
-        let has = |labels: &Labels, name, value| labels.get(name).is_some_and(|it| it == value);
+        let has =
+            |labels: &Labels, name, value| labels.get(name).is_some_and(|found| found == value);
         let matching = self.0.iter().filter(|(labels, _)| {
             wanted.iter().all(|&(name, value): &(&str, &str)| has(labels, name, value))
         });
@@ -94,8 +95,9 @@ impl Promtool {
         for first in (0..count).step_by(BATCH_LEN) {
             let mut input = Vec::new();
             for application in first..count.min(first + BATCH_LEN) {
-                let is_read =
-                    |series: &str| series.split('{').next().is_some_and(|it| rules.contains(it));
+                let is_read = |series: &str| {
+                    series.split('{').next().is_some_and(|metric| rules.contains(metric))
+                };
                 let scrapes = scrapes_of(application)?.0.into_iter();
                 input.extend(scrapes.filter(|(series, _)| is_read(series)).map(input_series));
             }

@@ -30,7 +30,8 @@ struct Stage<'a> {
 }
 
 fn main() {
-    let wanted: Vec<_> = std::env::args().skip(1).filter(|it| !it.starts_with("--")).collect();
+    let wanted: Vec<_> =
+        std::env::args().skip(1).filter(|argument| !argument.starts_with("--")).collect();
     let daemon = daemon!().with_default_timing().start();
     println!("| Collector | Injected | Long pauses | Right | Target | Other verdicts | Findings |");
     println!("| --- | --- | --- | --- | --- | --- | --- |");
@@ -123,6 +124,7 @@ impl Stage<'_> {
 }
 
 fn stopped(pause: &Value) -> f64 {
-    let parts = pause["split"].as_object().map(|it| it.values().filter_map(Value::as_f64).sum());
+    let parts =
+        pause["split"].as_object().map(|split| split.values().filter_map(Value::as_f64).sum());
     parts.or(pause["duration_seconds"].as_f64()).unwrap()
 }

@@ -48,8 +48,10 @@ impl Watch {
 }
 
 fn main() -> anyhow::Result<()> {
-    let (tuning, folders): (Vec<_>, Vec<_>) =
-        env::args().skip(1).filter(|it| it != "--bench").partition(|it| it == "tuning");
+    let (tuning, folders): (Vec<_>, Vec<_>) = env::args()
+        .skip(1)
+        .filter(|argument| argument != "--bench")
+        .partition(|argument| argument == "tuning");
     score_runs(&Run::set(if tuning.is_empty() { "scoring" } else { "tuning" }, ""));
     for folder in folders {
         let mut logs = fs::read_dir(folder)?

@@ -25,7 +25,8 @@ impl Line {
             Some((*end, used? as f64))
         };
         let changes: Vec<_> = run.events.iter().filter_map(occupancy).collect();
-        let scrape = |second: f64| Some((second, changes.iter().rfind(|it| it.0 <= second)?.1));
+        let scrape =
+            |second: f64| Some((second, changes.iter().rfind(|change| change.0 <= second)?.1));
         Self {
             scrapes: (0..=run.seconds() as u32).map(f64::from).filter_map(scrape).collect(),
             limit: run.limits.old_max.or(run.limits.heap_max).unwrap() as f64,

@@ -19,7 +19,8 @@ use tenured::policy::{Estimate, Model};
 const CHECKPOINTS: [f64; 3] = [0.5, 0.75, 0.9];
 
 fn main() {
-    let set = if std::env::args().any(|it| it == "tuning") { "tuning" } else { "scoring" };
+    let set =
+        if std::env::args().any(|argument| argument == "tuning") { "tuning" } else { "scoring" };
     let (leaking, healthy): (Vec<_>, Vec<_>) =
         Run::set(set, "").into_iter().partition(|run| run.exhausted);
     println!(
@@ -54,8 +55,12 @@ fn errors(runs: &[Run]) -> Table {
         });
         let line = lines.into_iter().min_by(|a, b| a.1.overall().total_cmp(&b.1.overall()));
         for (name, errors) in [("tenured".to_owned(), Errors::of_model(&runs)), line.unwrap()] {
-            let medians = errors.0.iter().map(|it| median(it.iter())).chain([errors.overall()]);
-            let missing = errors.0.iter().flatten().filter(|it| it.is_none()).count();
+            let medians = errors
+                .0
+                .iter()
+                .map(|at_checkpoint| median(at_checkpoint.iter()))
+                .chain([errors.overall()]);
+            let missing = errors.0.iter().flatten().filter(|error| error.is_none()).count();
             let missing = format!("{missing} of {}", CHECKPOINTS.len() * runs.len());
             table.add_row(
                 [shapes.join(", "), name].into_iter().chain(medians.map(percent)).chain([missing]),
@@ -145,7 +150,7 @@ fn bounds(leaking: &[Run], healthy: &[Run]) -> Table {
     let all = || leaking.iter().chain(healthy);
     // The others collect the old generation before it fills, so nothing shows when it would have.
     let fills_old =
-        |run: &&Run| ["Serial", "Parallel"].iter().any(|it| run.collector.starts_with(it));
+        |run: &&Run| ["Serial", "Parallel"].iter().any(|name| run.collector.starts_with(name));
     let mut table = new_table([
         "Forecast",
         "Cases",
@@ -158,7 +163,8 @@ fn bounds(leaking: &[Run], healthy: &[Run]) -> Table {
         ("old full", Vec::from_iter(all().filter(fills_old).flat_map(full_collections))),
         ("heap exhaustion", Vec::from_iter(leaking.iter().flat_map(exhaustions))),
     ] {
-        let held = outcomes.iter().filter(|it| it.held).count() as f64 / outcomes.len() as f64;
+        let held =
+            outcomes.iter().filter(|outcome| outcome.held).count() as f64 / outcomes.len() as f64;
         let median_of = |value: fn(&Outcome) -> f64| {
             median(Vec::from_iter(outcomes.iter().map(value).map(Some)).iter())
         };
@@ -166,8 +172,8 @@ fn bounds(leaking: &[Run], healthy: &[Run]) -> Table {
             name.to_owned(),
             outcomes.len().to_string(),
             format!("{:.1}%", 100.0 * held),
-            format!("{:.2}", median_of(|it| it.estimate.cautious / it.actual)),
-            percent(median_of(|it| (it.estimate.expected / it.actual - 1.0).abs())),
+            format!("{:.2}", median_of(|outcome| outcome.estimate.cautious / outcome.actual)),
+            percent(median_of(|outcome| (outcome.estimate.expected / outcome.actual - 1.0).abs())),
         ]);
     }
     table
@@ -190,8 +196,9 @@ fn next_pauses(run: &Run) -> Vec<Outcome> {
 
 fn full_collections(run: &Run) -> Vec<Outcome> {
     let is_full = |event: &Event| matches!(event, Event::Pause(pause) if pause.kind == Kind::Full);
-    let next_full =
-        |now| run.events.iter().find(|(end, event)| *end > now && is_full(event)).map(|it| it.0);
+    let next_full = |now| {
+        run.events.iter().find(|(end, event)| *end > now && is_full(event)).map(|&(end, _)| end)
+    };
     each_second(run, Model::old_exhaustion, next_full)
 }
 

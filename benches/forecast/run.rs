@@ -27,7 +27,7 @@ impl Run {
     pub fn set(name: &str, prefix: &str) -> Vec<Self> {
         let directory = Path::new(env!("CARGO_MANIFEST_DIR")).join("benches/forecast").join(name);
         let mut paths: Vec<_> =
-            fs::read_dir(directory).unwrap().map(|it| it.unwrap().path()).collect();
+            fs::read_dir(directory).unwrap().map(|entry| entry.unwrap().path()).collect();
         paths.retain(|path| path.file_name().unwrap().to_str().unwrap().starts_with(prefix));
         paths.sort();
         paths.iter().map(|path| Self::read(path)).collect()

@@ -89,7 +89,9 @@ impl Series {
         let without_values = lines.lines().filter_map(|line| line.rsplit_once(' '));
         let mut declared = crate::export::metrics();
         Self {
-            metric: declared.find(|it| it.name == sample.metric.name).expect("it is exported"),
+            metric: declared
+                .find(|metric| metric.name == sample.metric.name)
+                .expect("it is exported"),
             lines: without_values.map(|(line, _)| line.to_owned()).collect(),
             is_floating: moment.is_floating,
             blocks: Vec::new(),

@@ -57,7 +57,7 @@ pub struct Args {
 }
 
 fn ratio(text: &str) -> Result<f64, &'static str> {
-    let ratio = text.parse().ok().filter(|it: &f64| it.is_finite() && *it >= 1.0);
+    let ratio = text.parse().ok().filter(|ratio: &f64| ratio.is_finite() && *ratio >= 1.0);
     ratio.ok_or("expected a ratio of 1 or more, such as 1.2 to allow 20% more")
 }
 
@@ -110,7 +110,7 @@ impl Args {
 /// `--html gc.log*` is an easy slip, and it must not cost a log.
 fn may_replace(path: &Path) -> bool {
     const OPENING: &[u8] = b"<!doctype html";
-    let has_content = fs::metadata(path).is_ok_and(|it| it.is_file() && it.len() > 0);
+    let has_content = fs::metadata(path).is_ok_and(|file| file.is_file() && file.len() > 0);
     let mut start = [0; OPENING.len()];
     !has_content
         || path.extension().is_some_and(|extension| extension == "html")

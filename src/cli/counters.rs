@@ -58,7 +58,7 @@ impl Args {
         let process = Process::open(pid).context("it is not running")?;
         let segments = area::segments_of(&config.area.dir, process.pid());
         let mut tables =
-            segments.iter().map(|it| self.of_file(it)).collect::<Result<Vec<_>, _>>()?;
+            segments.iter().map(|segment| self.of_file(segment)).collect::<Result<Vec<_>, _>>()?;
         match find::examine(&process, config.jvm.read_memory) {
             Examined::HotSpot(Ok(perfdata)) => tables.push(self.of_perfdata(&perfdata.region)?),
             _ if !tables.is_empty() => {}
@@ -78,7 +78,7 @@ impl Args {
                 return Ok(self.of_perfdata(&Region::of_file(file))?);
             }
             let rows = area::dump(&file)?.into_iter();
-            Ok(rows.map(|it| (it.name.into(), format!("{} {}", it.value, it.unit))).collect())
+            Ok(rows.map(|row| (row.name.into(), format!("{} {}", row.value, row.unit))).collect())
         };
         read().with_context(|| format!("cannot read {path:?}"))
     }

@@ -25,7 +25,9 @@ pub struct Args {
 
 pub fn run(args: &Args, config: &Config) -> anyhow::Result<()> {
     let mut listing = look(config)?;
-    listing.runtimes.sort_by_key(|it| (it.application.clone(), it.pid.len(), it.pid.clone()));
+    listing.runtimes.sort_by_key(|runtime| {
+        (runtime.application.clone(), runtime.pid.len(), runtime.pid.clone())
+    });
     let mut out = io::stdout().lock();
     if args.json {
         writeln!(out, "{}", serde_json::to_string_pretty(&listing)?)?;
@@ -65,7 +67,7 @@ fn print(listing: &Listing, out: &mut impl Write) -> io::Result<()> {
     let of_runtimes = listing
         .runtimes
         .iter()
-        .flat_map(|it| it.problems.iter().map(|problem| (problem, &*it.pid)));
+        .flat_map(|runtime| runtime.problems.iter().map(|problem| (problem, &*runtime.pid)));
     for (Problem { severity, reason, detail, fix }, whose) in of_host.chain(of_runtimes) {
         explanations.entry((severity, reason, detail, fix)).or_default().push(whose);
     }
@@ -88,21 +90,21 @@ fn table(runtimes: &[Summary]) -> Table {
         "READ",
         "NOTES",
     ]);
-    for it in runtimes {
-        let read = match it.problems.iter().map(|problem| problem.severity).max() {
+    for runtime in runtimes {
+        let read = match runtime.problems.iter().map(|problem| problem.severity).max() {
             Some(Severity::Unreadable) => "no",
             Some(Severity::Partial) => "partly",
             Some(Severity::Advice) | None => "yes",
         };
         table.add_row([
-            it.pid.to_string(),
-            it.application.to_string(),
-            join(&it.user, ""),
-            join([&it.runtime].into_iter().chain(&it.version), " "),
-            join(&it.collector, ""),
-            join(&it.sources, "+"),
+            runtime.pid.to_string(),
+            runtime.application.to_string(),
+            join(&runtime.user, ""),
+            join([&runtime.runtime].into_iter().chain(&runtime.version), " "),
+            join(&runtime.collector, ""),
+            join(&runtime.sources, "+"),
             read.to_owned(),
-            join(it.problems.iter().map(|problem| &problem.reason), ","),
+            join(runtime.problems.iter().map(|problem| &problem.reason), ","),
         ]);
     }
     table.column_iter_mut().for_each(|column| _ = column.set_padding((0, 2)));

@@ -49,8 +49,8 @@ pub static CPU_STARVED: Rule = Rule {
 fn throttled(evidence: &Evidence) -> Option<Finding> {
     let model = evidence.model;
     let cores = model.footprint.latest.and_then(|vitals| vitals.limits.cpu_cores);
-    let limit =
-        cores.map_or("a CPU limit".to_owned(), |it| format!("its limit of {} cores", digits(it)));
+    let limit = cores
+        .map_or("a CPU limit".to_owned(), |cores| format!("its limit of {} cores", digits(cores)));
     let threads = model.tuning.parallel_threads;
     let advice = || {
         let fitting = cores.map(|cores| cores.ceil() as u32);

@@ -67,7 +67,10 @@ mod tests {
         };
         assert_eq!([0, 143, 130].map(|code| reason(Some(code), None, true)), [Clean; 3]);
         assert_eq!([1, 3, 137].map(|code| reason(Some(code), None, true)), [Error; 3]);
-        assert_eq!([15, 9, 11].map(|it| reason(None, Some(it), false)), [Clean, Killed, Error]);
+        assert_eq!(
+            [15, 9, 11].map(|signal| reason(None, Some(signal), false)),
+            [Clean, Killed, Error]
+        );
         assert_eq!(reason(None, Some(9), true), OomKilled);
         assert_eq!([true, false].map(|oom| reason(None, None, oom)), [OomKilled, Unknown]);
     }
@@ -77,7 +80,10 @@ mod tests {
         let left_full = after(&[(Kind::Full, 0, 95), (Kind::Young, 900, 10)]);
         let one_huge_array = after(&[(Kind::Full, 0, 40), (Kind::Full, 51, 40)]);
         for model in [left_full, one_huge_array] {
-            assert_eq!([FAILED, NO_STATUS].map(|it| exit_reason(it, &model)), [HeapFull; 2]);
+            assert_eq!(
+                [FAILED, NO_STATUS].map(|ending| exit_reason(ending, &model)),
+                [HeapFull; 2]
+            );
             assert_eq!(exit_reason(Ending { code: Some(143), ..NO_STATUS }, &model), Clean);
         }
     }

@@ -41,7 +41,8 @@ impl Loss {
         if lost <= SHARE_MIN * stopped {
             return None;
         }
-        let mut hits = Vec::from_iter(splits.clone().filter(|it| 2.0 * part(it) >= it.total()));
+        let mut hits =
+            Vec::from_iter(splits.clone().filter(|split| 2.0 * part(split) >= split.total()));
         let worst = *hits.iter().max_by(|a, b| part(a).total_cmp(&part(b)))?;
         hits.sort_by(|a, b| b.total().total_cmp(&a.total()));
         let several =
@@ -103,7 +104,7 @@ pub fn after_splits(millis: impl IntoIterator<Item = [f32; 5]>) -> crate::policy
     use crate::event::{Event, Pause};
     let mut model = crate::policy::Model::new(Default::default());
     for parts in millis {
-        let [cpu, cpu_wait, throttled, safepoint, other] = parts.map(|it| it / 1e3);
+        let [cpu, cpu_wait, throttled, safepoint, other] = parts.map(|millis| millis / 1e3);
         let (throttled, major_faults) = (Some(throttled), Some(0));
         let split = Some(Split { cpu, cpu_wait, throttled, safepoint, other, major_faults });
         model.record(&Event::Pause(Pause { split, ..Pause::default() }), Default::default());

@@ -34,8 +34,8 @@ pub static METASPACE: Rule = Rule {
 fn judge(evidence: &Evidence) -> Option<Finding> {
     let Evidence { model, lately, .. } = evidence;
     let (committed, max) = (
-        model.metaspace_committed.map(|it| it as f64),
-        model.tuning.metaspace_max.filter(|&max| max > 0).map(|it| it as f64),
+        model.metaspace_committed.map(|size| size as f64),
+        model.tuning.metaspace_max.filter(|&max| max > 0).map(|max| max as f64),
     );
     let share = committed.zip(max).map(|(committed, max)| committed / max);
     let (full, last_resorts) =

@@ -51,9 +51,10 @@ fn memory_limit(evidence: &Evidence) -> Option<Finding> {
     let vitals = footprint.latest?;
     let limit = vitals.limits.memory_bytes? as f64;
     let held = vitals.group_memory?.unreclaimable as f64;
-    let left = footprint.time_to_limit(evidence.now).map(|it| it.expected);
+    let left = footprint.time_to_limit(evidence.now).map(|forecast| forecast.expected);
     let left = left.filter(|&left| left < 24.0 * HOUR);
-    let at_most = footprint.with_full_heap(heap).map(|it| it as f64).filter(|&it| it > limit);
+    let at_most =
+        footprint.with_full_heap(heap).map(|size| size as f64).filter(|&size| size > limit);
     let severity = match left {
         Some(..HOUR) => Critical,
         Some(_) => Warning,

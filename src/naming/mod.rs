@@ -81,7 +81,8 @@ impl Namer {
         owner: u32,
         pid: Option<u32>,
     ) -> Option<Identity> {
-        let process = pid.and_then(|pid| Process::open(pid).ok()).filter(|it| it.uid() == owner);
+        let process =
+            pid.and_then(|pid| Process::open(pid).ok()).filter(|process| process.uid() == owner);
         let cgroup = process.and_then(|process| process.text("cgroup").ok()).unwrap_or_default();
         let cgroup = Cgroup::parse(&cgroup);
         self.place(identity, owner, &cgroup, self.containers.pod(&cgroup), &Clues::default())

@@ -56,7 +56,7 @@ impl Rules {
         rules
             .iter()
             .enumerate()
-            .try_for_each(|(index, it)| it.check().with_context(|| format!("`rules[{index}]`")))
+            .try_for_each(|(index, rule)| rule.check().with_context(|| format!("`rules[{index}]`")))
     }
 
     /// Takes on another set's rules, in every clone.
@@ -87,7 +87,9 @@ impl Rules {
 impl Rule {
     fn matches(&self, identity: &Identity, unruled: &Unruled) -> bool {
         let allows = |pattern: &Option<Pattern>, text: Option<&str>| {
-            pattern.as_ref().is_none_or(|it| text.is_some_and(|text| it.anchored.is_match(text)))
+            pattern
+                .as_ref()
+                .is_none_or(|pattern| text.is_some_and(|text| pattern.anchored.is_match(text)))
         };
         let (user, unit) = (identity.user.as_deref(), identity.unit.as_deref());
         let service = unit.and_then(|unit| unit.strip_suffix(".service"));
@@ -113,13 +115,14 @@ impl Rule {
             "`application`: expected 1 to {MAX_NAME_LEN} bytes"
         );
         for (label, value) in &self.labels {
-            let is_word = label.chars().all(|it| it.is_ascii_alphanumeric() || it == '_');
+            let is_word =
+                label.chars().all(|letter| letter.is_ascii_alphanumeric() || letter == '_');
             ensure!(
                 is_word && label.starts_with(|first: char| !first.is_ascii_digit()),
                 "`labels`: expected a name of letters, digits and `_`, found {label:?}"
             );
-            let is_reserved =
-                label.starts_with("__") || RESERVED_LABELS.split(' ').any(|it| it == label);
+            let is_reserved = label.starts_with("__")
+                || RESERVED_LABELS.split(' ').any(|reserved| reserved == label);
             ensure!(!is_reserved, "`labels`: tenured or Prometheus sets {label:?}");
             ensure!(fits(value), "`labels.{label}`: expected 1 to {MAX_NAME_LEN} bytes");
         }
@@ -213,7 +216,7 @@ mod tests {
         ]));
         let labels = [("team", "first"), ("tier", "web")].map(|(k, v)| (k.into(), v.into()));
         assert_eq!(
-            ruling.map(|it| (it.application, it.labels)),
+            ruling.map(|identity| (identity.application, identity.labels)),
             Some(("first".into(), labels.into()))
         );
     }

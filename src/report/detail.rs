@@ -189,7 +189,8 @@ mod tests {
             workers: None,
         });
         let phases = outline(rows.collect(), 7.0);
-        let found: Vec<_> = phases.iter().map(|it| (it.depth, &*it.name, it.seconds)).collect();
+        let found: Vec<_> =
+            phases.iter().map(|phase| (phase.depth, &*phase.name, phase.seconds)).collect();
         let expected = [
             (0, "evacuate", 4.0),
             (1, "copy", 3.0),

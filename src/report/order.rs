@@ -9,14 +9,17 @@ impl Listing {
     /// The living and the dead, each pid once. Those that died badly follow those in trouble now.
     pub fn every_runtime(&self) -> Vec<Summary> {
         let in_trouble = self.runtimes.iter().filter(|runtime| runtime.status <= Status::Warning);
-        let is_reused =
-            |pid| self.runtimes.iter().any(|it| it.pid == pid && it.status != Status::Exited);
+        let is_reused = |pid| {
+            self.runtimes
+                .iter()
+                .any(|runtime| runtime.pid == pid && runtime.status != Status::Exited)
+        };
         let dead = self.post_mortems.iter().filter(|dead| !is_reused(dead.pid.as_str()));
         let mut seen = HashSet::new();
         in_trouble
             .chain(dead)
             .chain(&self.runtimes)
-            .filter(|it| seen.insert(&it.pid))
+            .filter(|runtime| seen.insert(&runtime.pid))
             .cloned()
             .collect()
     }

@@ -88,7 +88,9 @@ impl Usage {
     /// With what these findings tell.
     pub fn judged<'a>(self, findings: impl Iterator<Item = &'a Finding> + Clone) -> Self {
         let holds = |rules: &[&str]| {
-            findings.clone().any(|it| it.severity != Severity::Info && rules.contains(&&*it.rule))
+            findings.clone().any(|finding| {
+                finding.severity != Severity::Info && rules.contains(&&*finding.rule)
+            })
         };
         Self {
             is_growing: holds(&["heap_growing"]),
@@ -149,7 +151,7 @@ impl Sizing {
             LIVE_MULTIPLES.map(|times| tidy((times * live as f64).max(for_garbage)));
         (self.suggested_min_bytes, self.suggested_max_bytes) = (Some(least), Some(most));
         self.advice = match self.heap_bytes {
-            heap if usage.is_full || heap.is_some_and(|it| live as f64 > FULL * it as f64) => {
+            heap if usage.is_full || heap.is_some_and(|heap| live as f64 > FULL * heap as f64) => {
                 format!(
                     "Live data filled the heap. Unless it leaks, {} would give it the usual room.",
                     flag(least)

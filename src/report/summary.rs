@@ -31,8 +31,12 @@ impl Listing {
             daemon_version: env!("CARGO_PKG_VERSION").into(),
             problems: snapshot.problems.iter().map(Problem::of).collect(),
             runtimes,
-            crash_loops: snapshot.applications.iter().filter_map(|it| CrashLoop::of(it)).collect(),
-            post_mortems: snapshot.post_mortems.iter().map(|it| Summary::of(it)).collect(),
+            crash_loops: snapshot
+                .applications
+                .iter()
+                .filter_map(|application| CrashLoop::of(application))
+                .collect(),
+            post_mortems: snapshot.post_mortems.iter().map(|dead| Summary::of(dead)).collect(),
         }
     }
 }

@@ -111,7 +111,7 @@ impl Trend {
 
     pub fn rise_towards(&self, limit: f64, now: f64) -> Result<Rise, NoRise> {
         let (end, all) = (self.measured.ok_or(NoRise::Unmeasured)?, self.floor.points());
-        let (known, later) = all.split_at(all.partition_point(|it| it.time <= end));
+        let (known, later) = all.split_at(all.partition_point(|point| point.time <= end));
         let history = end - known.first().ok_or(NoRise::TooBrief)?.time;
         let span_min = (HISTORY_SHARE_MIN * history).clamp(SPAN_MIN_BOUNDS.0, SPAN_MIN_BOUNDS.1);
         let spans = span_min..=(1.0 - START_SHARE) * history;
@@ -164,15 +164,16 @@ impl Stretch<'_> {
     }
 
     fn still_holds(&self, line: Line, now: f64) -> bool {
-        let read = self.later.last().map_or(self.end(), |it| it.time);
+        let read = self.later.last().map_or(self.end(), |point| point.time);
         now - self.end() <= UNMEASURED_MAX * self.span
             && now - read <= UNREAD_MAX * self.span
-            && self.later.iter().all(|it| line.clearance(it) >= -self.tolerance(line))
+            && self.later.iter().all(|point| line.clearance(point) >= -self.tolerance(line))
     }
 
     /// Whether readings touch the line all along it. Those of a step touch only its two corners.
     fn rests_on(&self, line: Line) -> bool {
-        let touches = self.points.iter().filter(|it| line.clearance(it) <= self.tolerance(line));
+        let touches =
+            self.points.iter().filter(|point| line.clearance(point) <= self.tolerance(line));
         let (mut time, mut level) = (self.end(), None::<f64>);
         let (mut gap, mut jump, mut rise) = (0.0_f64, 0.0_f64, 0.0);
         for touch in touches.rev() {
@@ -185,7 +186,7 @@ impl Stretch<'_> {
     }
 
     fn is_slackening(&self) -> bool {
-        let middle = self.points.partition_point(|it| it.time < self.start + self.span / 2.0);
+        let middle = self.points.partition_point(|point| point.time < self.start + self.span / 2.0);
         let (early, late) = self.points.split_at(middle);
         let halves = Line::under(early).zip(Line::under(late));
         halves.is_none_or(|(early, late)| late.slope < BEND_MIN * early.slope)
@@ -193,17 +194,18 @@ impl Stretch<'_> {
 
     /// Whether it has gone well past where the level has been before, as a nightly job does not.
     fn breaks_new_ground(&self, top: f64, height: f64, limit: f64) -> bool {
-        let mut peaks = Vec::from_iter(self.earlier.iter().map(|it| it.peak));
+        let mut peaks = Vec::from_iter(self.earlier.iter().map(|point| point.peak));
         peaks.sort_by(|a, b| b.total_cmp(a));
         // It must have been there twice, or one spike would hide a leak for good.
-        let twice = self.earlier.iter().map(|it| it.plateau).chain(peaks.get(1).copied());
+        let twice = self.earlier.iter().map(|point| point.plateau).chain(peaks.get(1).copied());
         let earlier = twice.fold(0.0, f64::max);
         top >= earlier + NEW_GROUND_MIN * height.min(limit - earlier)
     }
 
     fn peaks(&self, line: Line) -> [f64; PEAKS] {
-        let measured = self.points.iter().filter(|it| it.peak > 0.0);
-        let mut excesses = Vec::from_iter(measured.map(|it| (it.time, it.peak - line.at(it.time))));
+        let measured = self.points.iter().filter(|point| point.peak > 0.0);
+        let mut excesses =
+            Vec::from_iter(measured.map(|point| (point.time, point.peak - line.at(point.time))));
         excesses.sort_by(|a, b| a.1.total_cmp(&b.1));
         let bursts = &excesses[(USUAL_SHARE * excesses.len() as f64) as usize..];
 

@@ -93,7 +93,7 @@ fn observe() -> Timer {
 fn through_rust(area: &TempDir) -> [Timer; 3] {
     let publisher = Publisher::builder("bench").area_dir(area.path()).open();
     let phases: [_; PHASES] =
-        std::array::from_fn(|it| publisher.phase(Kind::Young, &it.to_string()));
+        std::array::from_fn(|number| publisher.phase(Kind::Young, &number.to_string()));
     let (mut writer, workers) =
         (publisher.writer(), &*Box::leak(publisher.workers(WORKERS).into()));
     let mut counter = publisher.counter("counter", Unit::Count);
@@ -126,8 +126,8 @@ fn through_c(area: &TempDir) -> [Timer; 3] {
     let (publisher, counter, phases) = unsafe {
         let options = tenured_options { runtime: name, area_dir: dir.as_ptr(), ..mem::zeroed() };
         let publisher = made(|out| tenured_open(Some(&options), out));
-        let phases: [_; PHASES] = std::array::from_fn(|it| {
-            let name = CString::new(it.to_string()).unwrap();
+        let phases: [_; PHASES] = std::array::from_fn(|number| {
+            let name = CString::new(number.to_string()).unwrap();
             made(|out| tenured_declare_phase(publisher, TENURED_YOUNG, name.as_ptr(), out))
         });
         (publisher, made(|out| tenured_declare_counter(publisher, name, 0, out)), phases)
@@ -177,9 +177,10 @@ fn main() -> Result<ExitCode, libloading::Error> {
     for (subject, language) in ["Rust", "C"].into_iter().enumerate() {
         for (work, (name, peer_name, peer, target)) in targets.into_iter().enumerate() {
             let pairs = || rounds.iter().map(|(peers, costs)| (costs[subject][work], peers[peer]));
-            let cost = percentile(pairs().map(|it| it.0), 50);
-            let peer_cost = percentile(pairs().map(|it| it.1), 50);
-            let [ratio, high] = [50, 90].map(|at| percentile(pairs().map(|it| it.0 / it.1), at));
+            let cost = percentile(pairs().map(|(ours, _)| ours), 50);
+            let peer_cost = percentile(pairs().map(|(_, theirs)| theirs), 50);
+            let [ratio, high] =
+                [50, 90].map(|at| percentile(pairs().map(|(ours, theirs)| ours / theirs), at));
             let verdict = if ratio <= target { "" } else { " MISSED" };
             println!(
                 "{language:5} {name:32} {cost:8.1} {peer_name:>11} {peer_cost:6.1} {ratio:7.2} {high:7.2} {target:7.2}{verdict}"

@@ -54,8 +54,8 @@ pub unsafe extern "C" fn tenured_declare_counter(
         &COUNTERS,
         out,
         |id| tenured_counter { id },
-        |it| {
-            let counter = it.counter(&required(name)?, constant(&Unit::ALL, unit)?);
+        |opened| {
+            let counter = opened.counter(&required(name)?, constant(&Unit::ALL, unit)?);
             Ok((counter.is_declared(), counter))
         },
     )
@@ -76,8 +76,8 @@ pub unsafe extern "C" fn tenured_declare_gauge(
         &GAUGES,
         out,
         |id| tenured_gauge { id },
-        |it| {
-            let gauge = it.gauge(&required(name)?, constant(&Unit::ALL, unit)?);
+        |opened| {
+            let gauge = opened.gauge(&required(name)?, constant(&Unit::ALL, unit)?);
             Ok((gauge.is_declared(), gauge))
         },
     )
@@ -97,8 +97,8 @@ pub unsafe extern "C" fn tenured_declare_space(
         &SPACES,
         out,
         |id| tenured_space { id },
-        |it| {
-            let space = it.space(&required(name)?);
+        |opened| {
+            let space = opened.space(&required(name)?);
             Ok((space.is_declared(), space))
         },
     )
@@ -107,19 +107,19 @@ pub unsafe extern "C" fn tenured_declare_space(
 /// Adds to a total.
 #[unsafe(no_mangle)]
 pub extern "C" fn tenured_counter_add(counter: tenured_counter, amount: u64) -> tenured_status {
-    guarded(|| COUNTERS.get(counter.id).map(|it| it.add_unguarded(amount)))
+    guarded(|| COUNTERS.get(counter.id).map(|counter| counter.add_unguarded(amount)))
 }
 
 /// Copies a total that the collector keeps itself.
 #[unsafe(no_mangle)]
 pub extern "C" fn tenured_counter_set(counter: tenured_counter, total: u64) -> tenured_status {
-    guarded(|| COUNTERS.get(counter.id).map(|it| it.set_unguarded(total)))
+    guarded(|| COUNTERS.get(counter.id).map(|counter| counter.set_unguarded(total)))
 }
 
 /// Replaces a gauge's value. NaN means unknown.
 #[unsafe(no_mangle)]
 pub extern "C" fn tenured_gauge_set(gauge: tenured_gauge, value: f64) -> tenured_status {
-    guarded(|| GAUGES.get(gauge.id).map(|it| it.set(value)))
+    guarded(|| GAUGES.get(gauge.id).map(|gauge| gauge.set(value)))
 }
 
 /// Replaces a space's bytes: in use, available without growing, and the most it may grow to.
@@ -130,5 +130,5 @@ pub extern "C" fn tenured_space_set(
     capacity: tenured_optional,
     max: tenured_optional,
 ) -> tenured_status {
-    guarded(|| SPACES.get(space.id).map(|it| it.set(used, capacity.get(), max.get())))
+    guarded(|| SPACES.get(space.id).map(|space| space.set(used, capacity.get(), max.get())))
 }

@@ -70,7 +70,7 @@ pub unsafe extern "C" fn tenured_declare_step(
         name,
         out,
         |id| tenured_step { id },
-        |it, name| Ok(it.step(constant(&Kind::ALL, kind)?, name).to_raw()),
+        |opened, name| Ok(opened.step(constant(&Kind::ALL, kind)?, name).to_raw()),
     )
 }
 
@@ -83,7 +83,13 @@ pub unsafe extern "C" fn tenured_declare_cause(
 ) -> tenured_status {
     // SAFETY: the caller passes null or a string.
     let name = unsafe { text(name) };
-    declare(publisher, name, out, |id| tenured_cause { id }, |it, name| Ok(it.cause(name).to_raw()))
+    declare(
+        publisher,
+        name,
+        out,
+        |id| tenured_cause { id },
+        |opened, name| Ok(opened.cause(name).to_raw()),
+    )
 }
 
 /// Declares a main phase of the pauses of `kind`. Main phases must not overlap.
@@ -101,7 +107,7 @@ pub unsafe extern "C" fn tenured_declare_phase(
         name,
         out,
         |id| tenured_phase { id },
-        |it, name| Ok(it.phase(constant(&Kind::ALL, kind)?, name).to_raw()),
+        |opened, name| Ok(opened.phase(constant(&Kind::ALL, kind)?, name).to_raw()),
     )
 }
 
@@ -120,7 +126,7 @@ pub unsafe extern "C" fn tenured_declare_subphase(
         name,
         out,
         |id| tenured_phase { id },
-        |it, name| Ok(it.subphase(parent.of(publisher.id)?, name).to_raw()),
+        |opened, name| Ok(opened.subphase(parent.of(publisher.id)?, name).to_raw()),
     )
 }
 
@@ -139,7 +145,7 @@ pub unsafe extern "C" fn tenured_declare_work_item(
         name,
         out,
         |id| tenured_work_item { id },
-        |it, name| Ok(it.work_item(phase.of(publisher.id)?, name).to_raw()),
+        |opened, name| Ok(opened.work_item(phase.of(publisher.id)?, name).to_raw()),
     )
 }
 
@@ -157,7 +163,7 @@ pub unsafe extern "C" fn tenured_declare_concurrent_phase(
         name,
         out,
         |id| tenured_concurrent_phase { id },
-        |it, name| Ok(it.concurrent_phase(name).to_raw()),
+        |opened, name| Ok(opened.concurrent_phase(name).to_raw()),
     )
 }
 

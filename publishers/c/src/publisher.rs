@@ -218,5 +218,5 @@ fn chosen<T: Copy>(all: &[T], mask: u32) -> Outcome<Vec<T>> {
     if mask >> all.len() != 0 {
         return Err(TENURED_BAD_ARGUMENT);
     }
-    Ok((0..).zip(all).filter(|(bit, _)| mask >> bit & 1 == 1).map(|(_, &it)| it).collect())
+    Ok((0..).zip(all).filter(|(bit, _)| mask >> bit & 1 == 1).map(|(_, &value)| value).collect())
 }

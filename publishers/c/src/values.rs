@@ -88,16 +88,16 @@ pub struct tenured_sizes {
 }
 
 impl From<&tenured_sizes> for Sizes {
-    fn from(it: &tenured_sizes) -> Self {
+    fn from(sizes: &tenured_sizes) -> Self {
         Self {
-            heap_used: it.heap_used.get(),
-            heap_capacity: it.heap_capacity.get(),
-            heap_max: it.heap_max.get(),
-            young_used: it.young_used.get(),
-            young_capacity: it.young_capacity.get(),
-            old_used: it.old_used.get(),
-            old_capacity: it.old_capacity.get(),
-            old_max: it.old_max.get(),
+            heap_used: sizes.heap_used.get(),
+            heap_capacity: sizes.heap_capacity.get(),
+            heap_max: sizes.heap_max.get(),
+            young_used: sizes.young_used.get(),
+            young_capacity: sizes.young_capacity.get(),
+            old_used: sizes.old_used.get(),
+            old_capacity: sizes.old_capacity.get(),
+            old_max: sizes.old_max.get(),
         }
     }
 }
@@ -116,12 +116,12 @@ pub struct tenured_tuning {
 }
 
 impl From<&tenured_tuning> for Tuning {
-    fn from(it: &tenured_tuning) -> Self {
+    fn from(tuning: &tenured_tuning) -> Self {
         Self {
-            processors: it.processors.small(),
-            concurrent_threads: it.concurrent_threads.small(),
-            pause_goal: it.pause_goal_ns.time(),
-            promotion_weight: it.promotion_weight.small(),
+            processors: tuning.processors.small(),
+            concurrent_threads: tuning.concurrent_threads.small(),
+            pause_goal: tuning.pause_goal_ns.time(),
+            promotion_weight: tuning.promotion_weight.small(),
         }
     }
 }
@@ -152,18 +152,18 @@ pub struct tenured_remembered_set {
 }
 
 impl From<&tenured_remembered_set> for RememberedSet {
-    fn from(it: &tenured_remembered_set) -> Self {
+    fn from(reading: &tenured_remembered_set) -> Self {
         Self {
-            running_totals: it.running_totals,
-            concurrent_cards: it.concurrent_cards.get(),
-            mutator_cards: it.mutator_cards.get(),
-            refinement_buffers: it.refinement_buffers.get(),
-            mutator_buffers: it.mutator_buffers.get(),
-            coarsenings: it.coarsenings.get(),
-            refinement_cpu: it.refinement_cpu_ns.time(),
-            sampling_cpu: it.sampling_cpu_ns.time(),
-            size_bytes: it.size_bytes.get(),
-            occupied_cards: it.occupied_cards.get(),
+            running_totals: reading.running_totals,
+            concurrent_cards: reading.concurrent_cards.get(),
+            mutator_cards: reading.mutator_cards.get(),
+            refinement_buffers: reading.refinement_buffers.get(),
+            mutator_buffers: reading.mutator_buffers.get(),
+            coarsenings: reading.coarsenings.get(),
+            refinement_cpu: reading.refinement_cpu_ns.time(),
+            sampling_cpu: reading.sampling_cpu_ns.time(),
+            size_bytes: reading.size_bytes.get(),
+            occupied_cards: reading.occupied_cards.get(),
         }
     }
 }

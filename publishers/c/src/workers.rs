@@ -34,8 +34,8 @@ pub extern "C" fn tenured_workers_open(
         &WORKERS,
         out,
         |id| tenured_workers { id },
-        |it| {
-            let workers = it.workers(most);
+        |opened| {
+            let workers = opened.workers(most);
             Ok((workers.room() == most, workers))
         },
     )

@@ -35,8 +35,8 @@ pub extern "C" fn tenured_writer_open(
         &WRITERS,
         out,
         |id| tenured_writer { id },
-        |it| {
-            let writer = it.writer();
+        |opened| {
+            let writer = opened.writer();
             Ok((writer.has_ring(), Box::new(writer)))
         },
     )
@@ -75,7 +75,9 @@ pub extern "C" fn tenured_write_remembered_set(
     writer: tenured_writer,
     reading: Option<&tenured_remembered_set>,
 ) -> tenured_status {
-    with_writer(writer, |writer, _| required(reading).map(|it| writer.remembered_set(it.into())))
+    with_writer(writer, |writer, _| {
+        required(reading).map(|reading| writer.remembered_set(reading.into()))
+    })
 }
 
 /// Publishes an incident. `duration_ns` is for an allocation stall.
@@ -86,7 +88,8 @@ pub extern "C" fn tenured_write_incident(
     duration_ns: tenured_optional,
 ) -> tenured_status {
     with_writer(writer, |writer, _| {
-        constant(&Incident::ALL, incident).map(|it| writer.incident(it, duration_ns.time()))
+        constant(&Incident::ALL, incident)
+            .map(|incident| writer.incident(incident, duration_ns.time()))
     })
 }
 

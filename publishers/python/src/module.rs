@@ -165,7 +165,7 @@ unsafe extern "C" fn reopen(instance: *mut PyObject, _: *mut PyObject) -> *mut P
 unsafe extern "C" fn error(instance: *mut PyObject, _: *mut PyObject) -> *mut PyObject {
     // SAFETY: CPython calls a method only on an instance of its class.
     let error = unsafe { state(instance) }.recorder().error();
-    let Some(text) = error.map(|it| it.to_string()) else { return none_or_raise(Some(())) };
+    let Some(text) = error.map(|error| error.to_string()) else { return none_or_raise(Some(())) };
     // SAFETY: CPython copies that many bytes of UTF-8.
     unsafe { py::PyUnicode_FromStringAndSize(text.as_ptr().cast(), text.len() as Py_ssize_t) }
 }

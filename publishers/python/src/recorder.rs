@@ -158,8 +158,8 @@ impl Recorder {
             self.reopen();
         }
         let mut pause = self.handles.writer.begin(self.collector.kind(generation));
-        let is_due = |it: Triggers| {
-            self.collector == Collector::Generational && it.allow_a_full_collection()
+        let is_due = |triggers: Triggers| {
+            self.collector == Collector::Generational && triggers.allow_a_full_collection()
         };
         if triggers.is_some_and(|triggers| !is_due(triggers)) {
             pause.explicit();

@@ -86,7 +86,10 @@ impl Builder {
 
     /// The incidents that this collector can report; by default, none. Their series start at 0.
     pub fn incidents(self, incidents: &[Incident]) -> Self {
-        Self { incidents: incidents.iter().fold(0, |mask, &it| mask | 1 << it as u32), ..self }
+        Self {
+            incidents: incidents.iter().fold(0, |mask, &incident| mask | 1 << incident as u32),
+            ..self
+        }
     }
 
     /// Says that young pauses report their promoted bytes, and how well.
@@ -113,7 +116,8 @@ impl Builder {
     /// [`Publisher::error`] says why.
     #[must_use]
     pub fn open(&self) -> Publisher {
-        let from_environment = || env::var_os(area::AREA_DIR_VARIABLE).filter(|it| !it.is_empty());
+        let from_environment =
+            || env::var_os(area::AREA_DIR_VARIABLE).filter(|dir| !dir.is_empty());
         let dir = self.dir.clone().or_else(|| from_environment().map(PathBuf::from));
         let dir = dir.unwrap_or_else(|| area::DEFAULT_AREA_DIR.into());
         let instance = self.instance.clone().unwrap_or_else(next_instance);
@@ -138,7 +142,8 @@ impl Builder {
         words[header::START_TICKS_OFFSET] = start_ticks().unwrap_or(0);
         words[header::TIME_NAMESPACE_OFFSET] = namespace("time");
         words[header::EXPECTATIONS_OFFSET] = header::EXPECTED_KINDS.put(self.kinds)
-            | header::EXPECTED_PROMOTION.put(self.promotion.map_or(0, |it| it as u64))
+            | header::EXPECTED_PROMOTION
+                .put(self.promotion.map_or(0, |promotion| promotion as u64))
             | header::EXPECTED_INCIDENTS.put(self.incidents);
         put_text(&mut words[header::APPLICATION], &self.application_name());
         put_text(&mut words[header::RUNTIME], &self.runtime);

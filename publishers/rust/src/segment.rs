@@ -77,7 +77,8 @@ impl Segment {
         let _declaring = self.declaring.lock();
         let declared = self.declared();
         let entry = |index| words[self.geometry.entry_offset(index)..].iter().zip(wanted);
-        let is_same = |&index: &usize| entry(index).all(|(word, it)| word.load(Relaxed) == it);
+        let is_same =
+            |&index: &usize| entry(index).all(|(word, value)| word.load(Relaxed) == value);
         if let Some(index) = (0..declared).find(is_same).filter(|_| class != entry::COUNTER) {
             return index as Id + 1;
         }
@@ -85,7 +86,7 @@ impl Segment {
             self.refuse(Limit::Names);
             return 0;
         }
-        entry(declared).for_each(|(word, it)| word.store(it, Relaxed));
+        entry(declared).for_each(|(word, value)| word.store(value, Relaxed));
         let unset = if class == entry::COUNTER { 0 } else { f64::NAN.to_bits() };
         words[self.geometry.value_offset(declared)].store(unset, Relaxed);
         // Pairs with the reader, which reads this count before it reads the entries.

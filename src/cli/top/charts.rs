@@ -57,7 +57,8 @@ fn pauses(runtime: &Detail, chosen: Option<&Pause>) -> Plot {
     let count = |kind: &Kind| runtime.pauses.iter().filter(|pause| pause.kind == *kind).count();
     let commonest = Kind::ALL.into_iter().max_by_key(count);
     let average = |label, style, value: fn(&Pause) -> Option<f32>| {
-        let points = over_time(runtime, |it| value(it).filter(|_| Some(it.kind) == commonest));
+        let points =
+            over_time(runtime, |pause| value(pause).filter(|_| Some(pause.kind) == commonest));
         Trace { label: Some(label), style, shape: LINE, points }
     };
     let mut traces = vec![
@@ -68,7 +69,7 @@ fn pauses(runtime: &Detail, chosen: Option<&Pause>) -> Plot {
         label: Some(kind.label()),
         style: theme::kind(kind),
         shape: DOTS,
-        points: over_time(runtime, |it| (it.kind == kind).then_some(it.duration_seconds)),
+        points: over_time(runtime, |pause| (pause.kind == kind).then_some(pause.duration_seconds)),
     }));
     traces.extend(chosen.map(|pause| Trace {
         label: None,
@@ -87,7 +88,10 @@ fn pauses(runtime: &Detail, chosen: Option<&Pause>) -> Plot {
 
 fn heap(runtime: &Detail) -> Plot {
     let edges = runtime.pauses.iter().filter_map(|pause| {
-        Some([pause.heap_before_bytes?, pause.heap_after_bytes?].map(|it| (pause.started_at, it)))
+        Some(
+            [pause.heap_before_bytes?, pause.heap_after_bytes?]
+                .map(|bytes| (pause.started_at, bytes)),
+        )
     });
     // Sizes taken at the pauses give the true sawtooth, which a sample's rougher time would spoil.
     let mut used: Vec<_> = edges.flatten().collect();
@@ -97,7 +101,12 @@ fn heap(runtime: &Detail) -> Plot {
     let sampled_from = runtime.heap.first().map_or(f64::MAX, |sample| sample.sampled_at);
     let earlier = runtime.timeline.iter().filter(|stretch| stretch.to_at < sampled_from);
     let old = (earlier.filter_map(|stretch| Some((stretch.from_at, stretch.old_low_bytes?))))
-        .chain(runtime.heap.iter().filter_map(|it| Some((it.sampled_at, it.old_used_bytes?))));
+        .chain(
+            runtime
+                .heap
+                .iter()
+                .filter_map(|sample| Some((sample.sampled_at, sample.old_used_bytes?))),
+        );
     let traces = vec![
         Trace { label: Some("used"), style: Style::new().blue(), shape: LINE, points: used },
         Trace {
@@ -112,19 +121,24 @@ fn heap(runtime: &Detail) -> Plot {
 
 fn promotion(runtime: &Detail) -> Plot {
     let trace = |label, style, shape, value: fn(&Pause) -> Option<f32>| {
-        let points = over_time(runtime, |it| it.promotion_padded_avg_bytes.and(value(it)));
+        let points = over_time(runtime, |pause| pause.promotion_padded_avg_bytes.and(value(pause)));
         Trace { label, style, shape, points }
     };
     let traces = vec![
-        trace(Some("padded"), Style::new().dark_gray(), LINE, |it| it.promotion_padded_avg_bytes),
-        trace(Some("headroom"), Style::new().green(), LINE, |it| it.old_headroom_bytes),
-        trace(None, Style::new().blue(), DOTS, |it| it.promoted_bytes),
+        trace(Some("padded"), Style::new().dark_gray(), LINE, |pause| {
+            pause.promotion_padded_avg_bytes
+        }),
+        trace(Some("headroom"), Style::new().green(), LINE, |pause| pause.old_headroom_bytes),
+        trace(None, Style::new().blue(), DOTS, |pause| pause.promoted_bytes),
     ];
     Plot { title: "Promotion", traces, format: format::bytes, is_logarithmic: true }
 }
 
 fn memory(runtime: &Detail) -> Plot {
-    let points = runtime.timeline.iter().filter_map(|it| Some((it.from_at, it.resident_bytes?)));
+    let points = runtime
+        .timeline
+        .iter()
+        .filter_map(|stretch| Some((stretch.from_at, stretch.resident_bytes?)));
     let trace =
         Trace { label: None, style: Style::new().magenta(), shape: LINE, points: points.collect() };
     Plot { title: "Resident", traces: vec![trace], format: format::bytes, is_logarithmic: false }
@@ -146,7 +160,8 @@ impl Plot {
         let length = format::span((span[1] - span[0]) as f32);
         let mut title = Line::from(format!("{}, {length}", self.title).bold());
         let mut datasets = Vec::new();
-        for (trace, points) in self.traces.iter().zip(&points).filter(|it| !it.1.is_empty()) {
+        let drawn = self.traces.iter().zip(&points).filter(|(_, points)| !points.is_empty());
+        for (trace, points) in drawn {
             title.extend(trace.label.map(|label| Span::styled(format!(" {label}"), trace.style)));
             let (marker, shape) = trace.shape;
             let dataset = Dataset::default().marker(marker).graph_type(shape);

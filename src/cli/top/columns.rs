@@ -33,20 +33,20 @@ pub const COLUMNS: &[Column] = &[
         title: "STATUS",
         is_number: false,
         priority: 3,
-        text: |it| it.status.label().to_owned(),
+        text: |runtime| runtime.status.label().to_owned(),
         ..NUMBER
     },
     Column {
         title: "APPLICATION",
         is_number: false,
-        text: |it| it.application.to_string(),
+        text: |runtime| runtime.application.to_string(),
         order: |a, b| a.application.cmp(&b.application),
         ..NUMBER
     },
     Column {
         title: "PID",
         priority: 4,
-        text: |it| it.pid.to_string(),
+        text: |runtime| runtime.pid.to_string(),
         order: |a, b| (a.pid.len(), &a.pid).cmp(&(b.pid.len(), &b.pid)),
         ..NUMBER
     },
@@ -54,7 +54,7 @@ pub const COLUMNS: &[Column] = &[
         title: "COLLECTOR",
         is_number: false,
         priority: 9,
-        text: |it| or_dash(it.collector.as_deref(), str::to_owned),
+        text: |runtime| or_dash(runtime.collector.as_deref(), str::to_owned),
         order: |a, b| {
             (a.collector.is_none(), &a.collector).cmp(&(b.collector.is_none(), &b.collector))
         },
@@ -63,21 +63,21 @@ pub const COLUMNS: &[Column] = &[
     Column {
         title: "HEAP",
         priority: 5,
-        text: |it| or_dash(it.heap_used_bytes, format::whole_bytes),
+        text: |runtime| or_dash(runtime.heap_used_bytes, format::whole_bytes),
         order: |a, b| b.heap_used_bytes.cmp(&a.heap_used_bytes),
         ..NUMBER
     },
     Column {
         title: "LIMIT",
         priority: 10,
-        text: |it| or_dash(it.heap_max_bytes, format::whole_bytes),
+        text: |runtime| or_dash(runtime.heap_max_bytes, format::whole_bytes),
         order: |a, b| b.heap_max_bytes.cmp(&a.heap_max_bytes),
         ..NUMBER
     },
     Column {
         title: "PAUSES",
         priority: 6,
-        text: |it| or_dash(it.pauses_per_second, format::per_minute),
+        text: |runtime| or_dash(runtime.pauses_per_second, format::per_minute),
         order: |a, b| highest(a.pauses_per_second, b.pauses_per_second),
         ..NUMBER
     },
@@ -85,7 +85,7 @@ pub const COLUMNS: &[Column] = &[
         title: "P99",
         priority: 1,
         topic: Some(Topic::Pause),
-        text: |it| or_dash(it.pause_p99_seconds, format::duration),
+        text: |runtime| or_dash(runtime.pause_p99_seconds, format::duration),
         order: |a, b| highest(a.pause_p99_seconds, b.pause_p99_seconds),
         ..NUMBER
     },
@@ -93,7 +93,7 @@ pub const COLUMNS: &[Column] = &[
         title: "COST",
         priority: 2,
         topic: Some(Topic::Cost),
-        text: |it| or_dash(it.cost_ratio, format::percent),
+        text: |runtime| or_dash(runtime.cost_ratio, format::percent),
         order: |a, b| highest(a.cost_ratio, b.cost_ratio),
         ..NUMBER
     },
@@ -101,8 +101,8 @@ pub const COLUMNS: &[Column] = &[
         title: "HEADROOM",
         priority: 8,
         topic: Some(Topic::Headroom),
-        applies: |it| it.promotes || it.promotion_headroom_ratio.is_some(),
-        text: |it| or_dash(it.promotion_headroom_ratio, format::times),
+        applies: |runtime| runtime.promotes || runtime.promotion_headroom_ratio.is_some(),
+        text: |runtime| or_dash(runtime.promotion_headroom_ratio, format::times),
         order: |a, b| lowest(a.promotion_headroom_ratio, b.promotion_headroom_ratio),
         ..NUMBER
     },
@@ -110,8 +110,10 @@ pub const COLUMNS: &[Column] = &[
         title: "FORECAST",
         priority: 7,
         topic: Some(Topic::Forecast),
-        text: |it| {
-            or_dash(forecast(it), |(what, seconds)| format!("{what}:{}", format::span(seconds)))
+        text: |runtime| {
+            or_dash(forecast(runtime), |(what, seconds)| {
+                format!("{what}:{}", format::span(seconds))
+            })
         },
         order: |a, b| lowest(time_left(a), time_left(b)),
         ..NUMBER

@@ -92,14 +92,16 @@ impl FleetView {
     }
 
     fn position(&self, rows: &[&Summary]) -> usize {
-        rows.iter().position(|it| Some(&it.pid) == self.selected.as_ref()).unwrap_or(0)
+        rows.iter().position(|runtime| Some(&runtime.pid) == self.selected.as_ref()).unwrap_or(0)
     }
 
     pub fn draw(&mut self, frame: &mut Frame, area: Rect) {
         let rows = self.rows();
         let position = self.position(&rows);
         let mut notes = self.host_notices.clone();
-        notes.extend(rows.get(position).into_iter().flat_map(|it| notices::of_runtime(it, true)));
+        notes.extend(
+            rows.get(position).into_iter().flat_map(|runtime| notices::of_runtime(runtime, true)),
+        );
         let notes_height = wrapped_height(&notes, area.width).min(area.height / 3);
         let heights =
             [Constraint::Length(2), Constraint::Fill(1), Constraint::Length(notes_height)];
@@ -126,7 +128,8 @@ impl FleetView {
             line.push_span(if self.is_typing { " ".reversed() } else { Span::default() });
         }
         for status in [Status::Critical, Status::Warning, Status::Unreadable, Status::Exited] {
-            if let count @ 1.. = runtimes.iter().filter(|it| it.status == status).count() {
+            if let count @ 1.. = runtimes.iter().filter(|runtime| runtime.status == status).count()
+            {
                 let text = format!("  {count} {}", status.label());
                 line.push_span(Span::styled(text, theme::status(status)));
             }
@@ -170,21 +173,28 @@ fn fitting(rows: &[&Summary], available: usize, sorted_by: usize) -> Vec<(usize,
     };
     let longest_name = natural(&COLUMNS[NAME_COLUMN]);
     let limit = |at| if at == NAME_COLUMN { NAME_WIDTH } else { CELL_WIDTH };
-    let mut columns: Vec<_> =
-        COLUMNS.iter().enumerate().map(|(at, it)| (at, natural(it).min(limit(at)))).collect();
-    columns.retain(|&(at, _)| at == sorted_by || rows.iter().any(|it| (COLUMNS[at].applies)(it)));
-    let total =
-        |columns: &[(usize, usize)]| columns.iter().map(|it| it.1 + GAP).sum::<usize>() - GAP;
+    let mut columns: Vec<_> = COLUMNS
+        .iter()
+        .enumerate()
+        .map(|(at, column)| (at, natural(column).min(limit(at))))
+        .collect();
+    columns.retain(|&(at, _)| {
+        at == sorted_by || rows.iter().any(|runtime| (COLUMNS[at].applies)(runtime))
+    });
+    let total = |columns: &[(usize, usize)]| {
+        columns.iter().map(|(_, width)| width + GAP).sum::<usize>() - GAP
+    };
 
     let is_needed = |at| at == NAME_COLUMN || (at == sorted_by && at != 0);
     while total(&columns) > available
-        && let Some(&(least, _)) =
-            columns.iter().filter(|it| !is_needed(it.0)).max_by_key(|it| COLUMNS[it.0].priority)
+        && let Some(least) = (columns.iter().map(|&(at, _)| at))
+            .filter(|&at| !is_needed(at))
+            .max_by_key(|&at| COLUMNS[at].priority)
     {
-        columns.retain(|it| it.0 != least);
+        columns.retain(|&(at, _)| at != least);
     }
     let spare = available.saturating_sub(total(&columns));
-    for (_, width) in columns.iter_mut().filter(|it| it.0 == NAME_COLUMN) {
+    for (_, width) in columns.iter_mut().filter(|(at, _)| *at == NAME_COLUMN) {
         *width = longest_name.min(*width + spare);
     }
     columns

@@ -72,9 +72,8 @@ fn print_plain(listing: &Listing, out: &mut impl Write) -> io::Result<()> {
 
     let mut explain = |who: &str, lines: Vec<Line>| match lines.is_empty() {
         true => Ok(()),
-        false => {
-            writeln!(out, "\n{who}:").and(lines.iter().try_for_each(|it| writeln!(out, "  {it}")))
-        }
+        false => writeln!(out, "\n{who}:")
+            .and(lines.iter().try_for_each(|line| writeln!(out, "  {line}"))),
     };
     explain("This host", notices::of_host(listing))?;
     for runtime in &runtimes {

@@ -13,13 +13,16 @@ use crate::report::{Exit, Finding, Listing, Problem, Status, Summary};
 pub fn of_runtime(runtime: &Summary, everything: bool) -> Vec<Line<'static>> {
     let exit = runtime.exit.iter().filter(|exit| everything || exit.abnormal);
     let findings =
-        runtime.diagnosis.iter().filter(|it| everything || it.severity != Severity::Info);
-    let problems = runtime.problems.iter().filter(|it| everything || it.limits_numbers());
+        runtime.diagnosis.iter().filter(|finding| everything || finding.severity != Severity::Info);
+    let problems = runtime.problems.iter().filter(|problem| everything || problem.limits_numbers());
     // A daemon that is older than this client has concerns and no diagnosis.
     let concerns = runtime.concerns.iter().filter(|_| runtime.diagnosis.is_empty());
     (exit.map(ending))
         .chain(findings.flat_map(finding))
-        .chain(concerns.map(|it| Line::styled(it.text.clone(), theme::status(it.status))))
+        .chain(
+            concerns
+                .map(|concern| Line::styled(concern.text.clone(), theme::status(concern.status))),
+        )
         .chain(problems.flat_map(problem))
         .collect()
 }

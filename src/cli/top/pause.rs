@@ -50,16 +50,16 @@ fn facts(pause: &Pause, runtime: &Detail) -> [Vec<Span<'static>>; 2] {
     ];
     headline.extend(dimmed(&[
         Some(format!("{} ago", age(pause, runtime))),
-        pause.avg_seconds.map(|it| format!("average {}", format::duration(it))),
-        pause.padded_avg_seconds.map(|it| format!("padded {}", format::duration(it))),
+        pause.avg_seconds.map(|mean| format!("average {}", format::duration(mean))),
+        pause.padded_avg_seconds.map(|padded| format!("padded {}", format::duration(padded))),
     ]));
     let before =
         pause.heap_before_bytes.map(|bytes| format::bytes(bytes) + " ").unwrap_or_default();
     let effects = dimmed(&[
         pause.duration_estimated.then(|| format!("the mean of {} unseen", pause.count)),
         pause.cause.as_ref().map(ToString::to_string),
-        pause.heap_after_bytes.map(|it| format!("heap {before}→ {}", format::bytes(it))),
-        pause.promoted_bytes.map(|it| format!("promoted {}", format::bytes(it))),
+        pause.heap_after_bytes.map(|after| format!("heap {before}→ {}", format::bytes(after))),
+        pause.promoted_bytes.map(|bytes| format!("promoted {}", format::bytes(bytes))),
     ]);
     [headline, effects]
 }
@@ -86,7 +86,7 @@ fn split(pause: &Pause) -> Option<Vec<Span<'static>>> {
 /// As many as there is `room` for, in order. The shortest go first, and finer before main ones.
 fn most_telling(phases: &[Phase], with_finer: bool, room: usize) -> Vec<&Phase> {
     let mut kept: Vec<_> =
-        phases.iter().enumerate().filter(|(_, it)| with_finer || it.depth == 0).collect();
+        phases.iter().enumerate().filter(|(_, phase)| with_finer || phase.depth == 0).collect();
     kept.sort_by(|(_, a), (_, b)| {
         (a.depth > 0).cmp(&(b.depth > 0)).then(b.seconds.total_cmp(&a.seconds))
     });
@@ -106,10 +106,10 @@ fn table(phases: &[&Phase], pause: &Pause, width: usize) -> Table<'static> {
 
     let rows = phases.iter().map(|phase| {
         let weight = if phase.depth == 0 { Style::new() } else { Style::new().dim() };
-        let spread = phase.workers.map(|it| {
-            let [min, max] = [it.min_seconds, it.max_seconds].map(format::duration);
+        let spread = phase.workers.map(|workers| {
+            let [min, max] = [workers.min_seconds, workers.max_seconds].map(format::duration);
             let min = min.strip_suffix("ms").filter(|_| max.ends_with("ms")).unwrap_or(&min);
-            format!("{min}–{max} ×{}", it.count)
+            format!("{min}–{max} ×{}", workers.count)
         });
         Row::new([
             Line::from(label(phase)),

@@ -140,12 +140,12 @@ fn figures(runtime: &Summary) -> Line<'static> {
     });
     let process = runtime.process.as_ref();
     let others = [
-        ("resident", process.map(|it| format::whole_bytes(it.resident_bytes))),
+        ("resident", process.map(|process| format::whole_bytes(process.resident_bytes))),
         (
             "memory\u{a0}limit",
-            process.and_then(|it| it.memory_limit_bytes).map(format::whole_bytes),
+            process.and_then(|process| process.memory_limit_bytes).map(format::whole_bytes),
         ),
-        ("cpu\u{a0}limit", process.and_then(|it| it.cpu_limit_cores).map(units::digits)),
+        ("cpu\u{a0}limit", process.and_then(|process| process.cpu_limit_cores).map(units::digits)),
     ];
     let others =
         others.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?.into())));
@@ -163,18 +163,21 @@ fn background(detail: &Detail) -> Vec<Line<'static>> {
     let mut lines = vec![Line::default(), "Settings".bold().into(), settings.into()];
     if !detail.unjudged.is_empty() {
         lines.extend([Line::default(), "Could not be judged".bold().into()]);
-        lines.extend(detail.unjudged.iter().map(|it| format!("{}: {}", it.rule, it.text).into()));
+        lines.extend(
+            detail.unjudged.iter().map(|rule| format!("{}: {}", rule.rule, rule.text).into()),
+        );
     }
     lines
 }
 
 fn pause_list(detail: &Detail) -> Table<'static> {
-    let rows = detail.pauses.iter().rev().map(|it| {
-        let mark = if it.duration_estimated { "~" } else { "" };
+    let rows = detail.pauses.iter().rev().map(|kept| {
+        let mark = if kept.duration_estimated { "~" } else { "" };
         Row::new([
-            Line::from(pause::age(it, detail)).dim().right_aligned(),
-            Line::from(format!("{mark}{}", format::duration(it.duration_seconds))).right_aligned(),
-            Line::styled(pause::name(it), theme::kind(it.kind)),
+            Line::from(pause::age(kept, detail)).dim().right_aligned(),
+            Line::from(format!("{mark}{}", format::duration(kept.duration_seconds)))
+                .right_aligned(),
+            Line::styled(pause::name(kept), theme::kind(kept.kind)),
         ])
     });
     Table::new(rows, [Constraint::Length(5), Constraint::Length(7), Constraint::Fill(1)])

@@ -109,7 +109,10 @@ mod tests {
             let source = by_full_paths(path, source);
             let statements = source.lines().filter(|line| line.ends_with(".js\";"));
             for imported in statements.filter_map(|line| line.rsplit('"').nth(1)) {
-                assert!(MODULES.iter().any(|it| it.0 == imported), "{path} imports {imported}");
+                assert!(
+                    MODULES.iter().any(|(packed, _)| *packed == imported),
+                    "{path} imports {imported}"
+                );
             }
         }
     }

@@ -27,7 +27,8 @@ impl Subject {
         // The first stretch also counts the pauses that came just before it.
         let starts = kept(&detail).map(|pause| pause.started_at);
         let span = span.map(|(first, last)| [starts.fold(first.from_at, f64::min), last.to_at]);
-        let problems = summary.problems.iter().map(|it| format!("{} {}", it.detail, it.fix));
+        let problems =
+            summary.problems.iter().map(|problem| format!("{} {}", problem.detail, problem.fix));
         let facts = [Some(&summary.runtime), summary.version.as_ref(), summary.collector.as_ref()];
         let facts: Vec<_> = facts.into_iter().flatten().map(|fact| fact.as_str()).collect();
         let kinds = model.pauses.iter().map(|(kind, _)| (kind, lengths(&detail, model, &[kind])));
@@ -60,12 +61,15 @@ fn run([from, to]: [f64; 2], detail: &Detail) -> Run {
 }
 
 fn findings(detail: &Detail, span: Option<[f64; 2]>) -> Vec<Finding> {
-    let findings = detail.summary.diagnosis.iter().map(|it| Finding {
-        rule: it.rule.clone(),
-        severity: it.severity,
-        text: it.text.clone(),
-        advice: it.advice.clone(),
-        stretches: span.map(|[from, to]| [it.since_at.max(from).min(to), to]).into_iter().collect(),
+    let findings = detail.summary.diagnosis.iter().map(|finding| Finding {
+        rule: finding.rule.clone(),
+        severity: finding.severity,
+        text: finding.text.clone(),
+        advice: finding.advice.clone(),
+        stretches: span
+            .map(|[from, to]| [finding.since_at.max(from).min(to), to])
+            .into_iter()
+            .collect(),
     });
     let mut findings: Vec<_> = detail.summary.exit.iter().map(ending).chain(findings).collect();
     findings.sort_by_key(|finding| finding.severity);
@@ -88,7 +92,7 @@ fn kept(detail: &Detail) -> impl Iterator<Item = &Pause> {
 
 fn lengths(detail: &Detail, model: &Model, kinds: &[Kind]) -> Lengths {
     let stretches =
-        || detail.timeline.iter().flat_map(|it| kinds.iter().map(move |kind| (it, kind)));
+        || detail.timeline.iter().flat_map(|stretch| kinds.iter().map(move |kind| (stretch, kind)));
     let counts = stretches().filter_map(|(stretch, kind)| stretch.pause_counts.get(kind));
     let seconds = stretches().filter_map(|(stretch, kind)| stretch.pause_seconds.get(kind));
     let now = time(detail.summary.uptime_seconds);
@@ -110,7 +114,8 @@ fn lengths(detail: &Detail, model: &Model, kinds: &[Kind]) -> Lengths {
 fn figures(detail: &Detail, model: &Model, span: Option<[f64; 2]>) -> Figures {
     let pauses = lengths(detail, model, &Kind::ALL);
     let elapsed = span.map(|[from, to]| to - from).filter(|&elapsed| elapsed >= RATES_FROM_SECONDS);
-    let promoted = detail.timeline.iter().filter_map(|it| it.promoted_bytes).reduce(|a, b| a + b);
+    let promoted =
+        detail.timeline.iter().filter_map(|stretch| stretch.promoted_bytes).reduce(|a, b| a + b);
     let are_pauses_known = model.pauses.iter().next().is_some();
     Figures {
         elapsed_seconds: elapsed,
@@ -141,7 +146,7 @@ fn sizing(detail: &Detail, model: &Model) -> Option<Sizing> {
     let usage = Usage {
         live,
         is_measure_early: latest
-            .is_some_and(|it| it.at < time(detail.summary.uptime_seconds / 2.0)),
+            .is_some_and(|live| live.at < time(detail.summary.uptime_seconds / 2.0)),
         left: collections.filter_map(|pause| size(pause.heap_after_bytes)).last(),
         limit: detail.summary.heap_max_bytes,
         committed: detail.summary.heap_capacity_bytes,
@@ -154,15 +159,19 @@ fn sizing(detail: &Detail, model: &Model) -> Option<Sizing> {
 fn distribution(model: &Model) -> Vec<Band> {
     let histograms = || model.pauses.iter().map(|(kind, pauses)| (kind, &pauses.histogram));
     // Positive numbers are in the order of their bits.
-    let bounds = histograms().flat_map(|(_, it)| it.cumulative()).map(|(bound, _)| bound.to_bits());
+    let bounds = histograms()
+        .flat_map(|(_, histogram)| histogram.cumulative())
+        .map(|(bound, _)| bound.to_bits());
     let bounds = bounds.collect::<BTreeSet<_>>().into_iter().map(f64::from_bits);
     let mut counted = [0; Kind::ALL.len()];
     Band::trimmed(bounds.map(Some).chain([None]).map(|up_to_seconds| {
         let mut counts = [0; Kind::ALL.len()];
         for (kind, histogram) in histograms() {
-            let within = |bound| histogram.cumulative().take_while(|it| it.0 <= bound).last();
-            let total =
-                up_to_seconds.map_or(histogram.count(), |it| within(it).map_or(0, |it| it.1));
+            let count_up_to = |limit| {
+                let within = histogram.cumulative().take_while(|&(bound, _)| bound <= limit);
+                within.last().map_or(0, |(_, count)| count)
+            };
+            let total = up_to_seconds.map_or(histogram.count(), count_up_to);
             counts[kind as usize] = total - std::mem::replace(&mut counted[kind as usize], total);
         }
         Band { up_to_seconds, counts }
@@ -215,8 +224,10 @@ fn load(stretch: &Stretch) -> Load {
 
 fn event(pause: &Pause) -> event::Pause {
     let sizes = |used| Sizes { heap_used: size(used), ..Sizes::default() };
-    let main =
-        pause.phases.iter().filter(|it| it.depth == 0 && it.name != event::step::phase::OTHER);
+    let main = pause
+        .phases
+        .iter()
+        .filter(|phase| phase.depth == 0 && phase.name != event::step::phase::OTHER);
     let phases = main.map(|phase| event::Phase {
         name: phase.name.clone(),
         time: time(phase.seconds.into()),

@@ -170,10 +170,10 @@ impl From<Subject> for Document {
 impl KindRow {
     pub fn new(kind: Kind, durations: Lengths, model: &Model) -> Self {
         let breakdown = model.breakdown.get(kind);
-        let causes = breakdown.into_iter().flat_map(|it| it.causes.iter());
+        let causes = breakdown.into_iter().flat_map(|breakdown| breakdown.causes.iter());
         let causes = Share::ranked(causes.map(|(name, tally)| (name.as_str(), tally.count, tally)));
         // A phase's mean is over every pause with phases, so that the means add up.
-        let phases = (breakdown.and_then(|it| it.phases.as_ref()).into_iter())
+        let phases = (breakdown.and_then(|breakdown| breakdown.phases.as_ref()).into_iter())
             .flat_map(|all| all.main().map(|(name, stats)| (name, all.pauses, &stats.time)));
         Self { kind, durations, causes, phases: Share::ranked(phases) }
     }
@@ -218,8 +218,10 @@ impl LongPause {
 /// A pause's main phases in seconds, the longest first. The time that none claims is `other`.
 pub fn main_phases(pause: &Pause) -> Vec<(Name, f64)> {
     let main = pause.phases.iter().filter(|phase| phase.within.is_none());
-    let unclaimed = main.clone().fold(pause.duration, |left, it| left.saturating_sub(it.time));
-    let mut phases: Vec<_> = main.map(|it| (it.name.clone(), it.time.as_secs_f64())).collect();
+    let unclaimed =
+        main.clone().fold(pause.duration, |left, phase| left.saturating_sub(phase.time));
+    let mut phases: Vec<_> =
+        main.map(|phase| (phase.name.clone(), phase.time.as_secs_f64())).collect();
     if !phases.is_empty() {
         phases.push((Name::new_static(step::phase::OTHER), unclaimed.as_secs_f64()));
     }

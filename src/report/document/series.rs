@@ -90,7 +90,9 @@ impl Series {
 
 fn pauses(course: &Course) -> (Vec<Label>, Vec<(f64, f32, usize)>) {
     let (mut labels, mut pauses) = (Vec::new(), Vec::new());
-    for (kind, extremes) in course.slots.values().flat_map(|it| Kind::ALL.iter().zip(&it.pauses)) {
+    for (kind, extremes) in
+        course.slots.values().flat_map(|slot| Kind::ALL.iter().zip(&slot.pauses))
+    {
         for Point { at, value, note: [step, cause] } in extremes.points() {
             let label = Label { kind: *kind, step: step.clone(), cause: cause.clone() };
             let place = labels.iter().position(|known| *known == label).unwrap_or_else(|| {
@@ -108,15 +110,16 @@ impl PhaseSeries {
     fn of(course: &Course) -> Option<Self> {
         let slots = || course.slots.values();
         let phased =
-            |kind: &Kind| slots().map(|it| u64::from(it.phased[*kind as usize])).sum::<u64>();
-        let kind = Kind::ALL.into_iter().rev().max_by_key(phased).filter(|it| phased(it) > 0)?;
+            |kind: &Kind| slots().map(|slot| u64::from(slot.phased[*kind as usize])).sum::<u64>();
+        let kind =
+            Kind::ALL.into_iter().rev().max_by_key(phased).filter(|kind| phased(kind) > 0)?;
         let seconds =
             |slot: &Slot, place: usize| f64::from(*slot.phase_seconds.get(place).unwrap_or(&0.0));
 
         let mut ranked: Vec<_> = (course.phases.iter().enumerate())
             .filter(|(_, (its_kind, _))| *its_kind == kind)
             .map(|(place, (_, name))| {
-                (place, name, slots().map(|it| seconds(it, place)).sum::<f64>())
+                (place, name, slots().map(|slot| seconds(slot, place)).sum::<f64>())
             })
             .collect();
         let is_other = |name: &Name| name == step::phase::OTHER;
@@ -200,12 +203,15 @@ mod tests {
 
         assert!(serde_json::to_vec(&series).unwrap().len() <= JSON_LEN_MAX);
         assert!(series.loads.len() > 1000, "{}", series.loads.len());
-        assert!(series.pauses.iter().any(|it| (it.0, it.1) == (3.0 * 12_345.0, 2.0)));
+        assert!(series.pauses.iter().any(|&(at, length, _)| (at, length) == (3.0 * 12_345.0, 2.0)));
         assert!(series.heap_after.contains(&(3.0 * 23_456.0, 7)));
         assert!(series.heap_before.contains(&(3.0 * 34_567.0, 1 << 45)));
-        assert_eq!(series.loads.iter().map(|it| it.3).sum::<u64>(), PAUSES);
-        assert_eq!(series.loads.iter().flat_map(|it| it.5).sum::<u64>(), PAUSES << 32);
-        let drawn: f64 = series.loads.iter().map(|it| f64::from(it.4)).sum();
+        assert_eq!(series.loads.iter().map(|&(_, _, _, count, ..)| count).sum::<u64>(), PAUSES);
+        assert_eq!(
+            series.loads.iter().flat_map(|&(.., allocated, _)| allocated).sum::<u64>(),
+            PAUSES << 32
+        );
+        let drawn: f64 = series.loads.iter().map(|&(.., stopped, _, _)| f64::from(stopped)).sum();
         assert!((drawn / stopped - 1.0).abs() < 1e-6, "{drawn} of {stopped}");
     }
 

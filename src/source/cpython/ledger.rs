@@ -30,10 +30,11 @@ impl Ledger {
         for (generation, (known, ring)) in self.0.iter_mut().zip(rings).enumerate() {
             let (kind, latest) = (KINDS[generation], ring.last().copied().unwrap_or_default());
             latest.collections.checked_sub(known.collections)?;
-            let new = &ring[ring.partition_point(|it| it.collections <= known.collections)..];
+            let new =
+                &ring[ring.partition_point(|record| record.collections <= known.collections)..];
             if let Some(oldest) = new.first().filter(|oldest| !oldest.follows(known)) {
                 let count =
-                    Some(oldest.collections - known.collections - 1).filter(|&it| it > 0)?;
+                    Some(oldest.collections - known.collections - 1).filter(|&count| count > 0)?;
                 let total = oldest.total.checked_sub(known.total + oldest.duration)?;
                 unseen.push(Event::Unseen { kind, count, total, view: View::Whole });
             }

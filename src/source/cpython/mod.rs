@@ -87,5 +87,9 @@ fn find_interpreter(process: &Process, name: &str) -> io::Result<Option<(Home, O
 
 /// From a name such as `python3.12` or `python3.15t.so.1.0`.
 fn minor_in(name: &str) -> Option<u8> {
-    name.strip_prefix("python3.")?.split(|it: char| !it.is_ascii_digit()).next()?.parse().ok()
+    name.strip_prefix("python3.")?
+        .split(|letter: char| !letter.is_ascii_digit())
+        .next()?
+        .parse()
+        .ok()
 }

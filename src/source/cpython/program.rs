@@ -21,7 +21,9 @@ pub fn name(arguments: &[String]) -> &str {
                 let value = if attached.is_empty() { words.next() } else { Some(attached) };
                 match option {
                     "c" => break,
-                    "m" => return value.and_then(|it| it.split('.').next()).unwrap_or(UNNAMED),
+                    "m" => {
+                        return value.and_then(|module| module.split('.').next()).unwrap_or(UNNAMED);
+                    }
                     _ => {}
                 }
             }
@@ -31,8 +33,10 @@ pub fn name(arguments: &[String]) -> &str {
 }
 
 fn of_script(path: &Path) -> &str {
-    let is_python = path.extension().is_some_and(|it| it.as_encoded_bytes().starts_with(b"py"));
-    match if is_python { path.file_stem() } else { path.file_name() }.and_then(|it| it.to_str()) {
+    let is_python =
+        path.extension().is_some_and(|ending| ending.as_encoded_bytes().starts_with(b"py"));
+    match if is_python { path.file_stem() } else { path.file_name() }.and_then(|name| name.to_str())
+    {
         Some("__main__") => path.parent().map_or(UNNAMED, of_script),
         name => name.unwrap_or(UNNAMED),
     }

@@ -23,7 +23,9 @@ pub struct Depths(pub [usize; GENERATIONS]);
 impl Depths {
     /// By the size in bytes that the interpreter declares for its statistics.
     pub fn of_size(size: u64) -> Option<Self> {
-        [Self([11, 3, 3]), Self([1, 1, 1])].into_iter().find(|it| 8 * it.len() as u64 == size)
+        [Self([11, 3, 3]), Self([1, 1, 1])]
+            .into_iter()
+            .find(|depths| 8 * depths.len() as u64 == size)
     }
 
     /// In words.

@@ -55,7 +55,7 @@ impl Ledger {
     }
 
     pub fn latest(&self) -> Option<&Record> {
-        self.finished.iter().max_by_key(|record| record.index()).filter(|it| it.index() > 0)
+        self.finished.iter().max_by_key(|record| record.index()).filter(|latest| latest.index() > 0)
     }
 
     /// Whether a blocking record has a new index, and the rest of its last collection.

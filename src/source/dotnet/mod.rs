@@ -73,8 +73,9 @@ fn sight(process: &Process) -> io::Result<Option<Sighting>> {
 
 /// A shared runtime lies in a folder named after its version. A self-contained program's does not.
 fn version_of(library: &Path) -> Option<(u32, Name)> {
-    let folder =
-        library.parent().filter(|it| it.with_file_name("").ends_with("Microsoft.NETCore.App"));
+    let folder = library
+        .parent()
+        .filter(|folder| folder.with_file_name("").ends_with("Microsoft.NETCore.App"));
     let number = folder?.file_name()?.to_str()?.split('-').next()?;
     let parts = number.split('.').map(|part| part.parse().ok()).collect::<Option<Vec<u32>>>()?;
     let [major, minor, patch] = parts[..] else { return None };

@@ -65,7 +65,8 @@ impl DotnetReader {
         if let Some(plan) = self.plan {
             return Ok(Current::decode(&memory.words(plan, current::LEN)?));
         }
-        let latest = [&records.young, &records.full].into_iter().max_by_key(|it| it.index());
+        let latest =
+            [&records.young, &records.full].into_iter().max_by_key(|record| record.index());
         let is_news = self.previous.as_ref() != Some(records);
         let Some(latest) = latest.filter(|latest| latest.index() > 0 && is_news) else {
             return Ok(None);
@@ -134,7 +135,8 @@ impl Reader for DotnetReader {
 }
 
 fn counters(ledger: &Ledger) -> Counters {
-    let spaces = ledger.latest().into_iter().flat_map(|it| SPACES.into_iter().zip(it.used_after()));
+    let spaces =
+        ledger.latest().into_iter().flat_map(|latest| SPACES.into_iter().zip(latest.used_after()));
     let reading = |(space, bytes): (&str, u64)| Reading {
         metric: &SPACE_USED,
         label: Some(space.into()),
