@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::growth::Room;
-use super::{Estimate, Forecast, FullHeap, Growth, Lately, LiveData, Model, Occasion, Shift};
+use super::{Estimate, FullHeap, Growth, Lately, LiveData, Model, Occasion, Shift};
 use crate::event::{Kind, LiveDataFrom, Sizes};
 use crate::stats::{NoRise, Percentiles};
 
@@ -55,7 +55,7 @@ impl Model {
         self.major
             .cost
             .get()
-            .or_else(|| total_cost([Kind::Cycle, Kind::Full].map(|it| self.cost_of(it))))
+            .or_else(|| total_cost([Kind::Cycle, Kind::Full].map(|kind| self.cost_of(kind))))
     }
 
     /// `None` without a pause goal.
@@ -75,13 +75,6 @@ impl Model {
     pub fn next_pause(&self, kind: Kind) -> Option<Estimate> {
         let (expected, cautious) = self.pauses.get(kind)?.next.get()?;
         Some(Estimate { expected, cautious })
-    }
-
-    pub fn forecast(&self, now: Duration) -> Forecast {
-        Forecast {
-            old_exhaustion: self.old_exhaustion(now),
-            heap_exhaustion: self.heap_exhaustion(now),
-        }
     }
 
     /// Until the old generation cannot take a promotion, if nothing is collected from it first.
@@ -132,8 +125,9 @@ impl Model {
 
     /// How this collector's usual pauses have become lastingly longer, if they have.
     pub fn pause_shift(&self) -> Option<Shift> {
-        self.pause_level
-            .shift(self.breakdown.get(self.usual_kind()).and_then(|it| it.phases.as_ref()))
+        self.pause_level.shift(
+            self.breakdown.get(self.usual_kind()).and_then(|breakdown| breakdown.phases.as_ref()),
+        )
     }
 
     /// The kind of pause that is this collector's ordinary work.

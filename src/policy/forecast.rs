@@ -28,14 +28,6 @@ pub struct Estimate {
     pub cautious: f64,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Forecast {
-    /// Until the old generation cannot take a promotion, if nothing is collected from it first.
-    pub old_exhaustion: Option<Estimate>,
-    /// Until live data fills the heap.
-    pub heap_exhaustion: Option<Estimate>,
-}
-
 /// How fast the old generation fills between its collections.
 #[derive(Clone, Debug)]
 pub(super) struct OldGrowth {

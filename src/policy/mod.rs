@@ -40,7 +40,7 @@ pub use breakdown::{Breakdown, Tally};
 pub use effort::{CpuShare, Exertion};
 pub use exhaustion::Exhaustion;
 pub use footprint::{Footprint, OffHeapGrowth};
-pub use forecast::{Estimate, Forecast};
+pub use forecast::Estimate;
 pub use fullness::{FullHeap, Leftover};
 pub use growth::Growth;
 pub use heap::Heap;

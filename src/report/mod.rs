@@ -78,6 +78,8 @@ pub struct Summary {
     pub promotion_estimated: bool,
     pub old_full: Option<Forecast>,
     pub heap_exhaustion: Option<Forecast>,
+    /// A sentence, for a living runtime that has no such forecast.
+    pub why_no_heap_exhaustion: Option<Name>,
     pub memory_exhaustion: Option<Forecast>,
     pub process: Option<Process>,
     pub exit: Option<Exit>,

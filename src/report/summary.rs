@@ -8,7 +8,7 @@ use super::{
 };
 use crate::collector::{Runtime, Snapshot};
 use crate::diagnose::{self, Held};
-use crate::event::Kind;
+use crate::event::{Kind, Name};
 use crate::naming::Namesakes;
 use crate::own::guarded;
 use crate::policy::Estimate;
@@ -105,9 +105,10 @@ impl Summary {
 
     fn look_ahead(&mut self, runtime: &Runtime, now: Duration) {
         self.pause_in_progress_seconds = runtime.pause_in_progress.map(|age| age.as_secs_f32());
-        let forecast = runtime.model.forecast(now);
-        self.old_full = forecast.old_exhaustion.map(Forecast::of);
-        self.heap_exhaustion = forecast.heap_exhaustion.map(Forecast::of);
+        let heap_exhaustion = runtime.model.explained_heap_exhaustion(now);
+        self.old_full = runtime.model.old_exhaustion(now).map(Forecast::of);
+        self.heap_exhaustion = heap_exhaustion.ok().map(Forecast::of);
+        self.why_no_heap_exhaustion = heap_exhaustion.err().map(Name::new_static);
         self.memory_exhaustion = runtime.model.footprint.time_to_limit(now).map(Forecast::of);
     }
 

@@ -2,13 +2,13 @@
 //!
 //! Garbage and bursts only ever add to a reading, so the level follows the line that the readings
 //! rest on. A healthy level rises too: in a step, every morning, or ever more slowly as a cache
-//! fills. So each recent stretch is put to the tests in [`Stretch::rise`], and the median of those
-//! that pass is taken. If none passes, the answer is the last test that any of them reached.
+//! fills. So each recent stretch is put to the tests in [`Stretch::rise`], and the answer is the
+//! median of the stretches that pass. If none passes, it is the furthest test that a stretch failed.
 
 use super::Ascent;
 use super::floor::{Floor, Line, Point};
 
-/// A stretch must cover this share of the history, but the seconds that this asks for are bounded.
+/// A stretch must cover this share of the history. That minimum is kept within these seconds.
 const HISTORY_SHARE_MIN: f64 = 0.2;
 const SPAN_MIN_BOUNDS: (f64, f64) = (20.0, 900.0);
 /// Every program fills its heap as it starts, so this share of the history is in no stretch.
@@ -17,12 +17,12 @@ const START_SHARE: f64 = 0.04;
 const REACH: f64 = 1.75;
 /// A reading touches the line if it is within this share of the rise.
 const TOUCH: f64 = 0.2;
-/// From one touch to the next may be this share of the stretch's time, and this of its rise.
+/// Two touches in a row may be this share of the stretch's time apart, and this share of its rise.
 const GAP_MAX: f64 = 0.5;
 const JUMP_MAX: f64 = 0.55;
 /// The second half must rise at this share of the first half's slope.
 const BEND_MIN: f64 = 0.7;
-/// It must pass the earlier high by this share of its own height, or of the room above that high.
+/// A rise must pass the earlier high by this share of its height, or of the room above that high.
 const NEW_GROUND_MIN: f64 = 0.3;
 /// This close to the limit a rise may flatten, because the collector is throttling the program.
 const NEARLY_FULL: f64 = 0.88;
@@ -32,10 +32,12 @@ const UNREAD_MAX: f64 = 0.5;
 
 /// The highest measurement is kept from each of this many equal parts of a stretch.
 const PEAKS: usize = 10;
-/// What this share of the cells do not exceed is garbage that collections leave, and no burst.
+/// This share of the measurements, the lowest, show the garbage that collections usually leave.
+/// Only what lies above them is a burst.
 const USUAL_SHARE: f64 = 0.4;
-/// How many peaks' chances of coming back make it as likely as not that one has: ln 2.
+/// An event that comes at random, once a span, is as likely as not to have come after ln 2 spans.
 const EVEN_ODDS: f64 = std::f64::consts::LN_2;
+/// The cautious forecast takes the slope to be this many times as steep.
 const CAUTIOUS_SLOPE: f64 = 1.4;
 
 #[derive(Clone, Debug, Default)]
@@ -61,14 +63,21 @@ pub struct Rise {
 /// The test that a level failed, in the order in which the tests are made.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum NoRise {
+    /// No reading was of the level itself.
     Unmeasured,
+    /// No stretch is long enough to judge.
     TooBrief,
+    /// The line under the readings is flat, or falls.
     Level,
+    /// The rise is too small to be extended as far as the limit.
     FarFromLimit,
     /// Later readings fell below the line, or stopped coming.
     Ended,
+    /// The readings rose in a step, and not along the line.
     Uneven,
+    /// The second half of the stretch rose much more slowly than the first.
     Slackening,
+    /// The level has been about as high before.
     SeenBefore,
 }
 

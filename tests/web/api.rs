@@ -36,6 +36,7 @@ fn a_runtime_is_described_as_it_published_itself_in_fields_that_are_all_document
     for unknown in ["pause_p99_seconds", "cost_ratio", "heap_used_bytes", "heap_exhaustion"] {
         assert_eq!(idle.get(unknown), Some(&Value::Null), "{unknown}");
     }
+    assert_eq!(idle["why_no_heap_exhaustion"], "The heap's limit is not known.");
 
     shop.pause(8, "copy");
     shop.pause(40, "copy");

@@ -154,13 +154,17 @@ fn figures(runtime: &Summary) -> Line<'static> {
     measures.chain(others).flat_map(spans).collect()
 }
 
-/// How it is set up, and what could not be judged.
+/// How the runtime is set up, why its heap has no forecast, and what could not be judged.
 fn background(detail: &Detail) -> Vec<Line<'static>> {
     let settings: Vec<_> =
         detail.settings.iter().map(|(name, value)| format!("{name}={value}")).collect();
     let settings =
         if settings.is_empty() { "None is known.".to_owned() } else { settings.join("  ") };
     let mut lines = vec![Line::default(), "Settings".bold().into(), settings.into()];
+    if let Some(why) = &detail.summary.why_no_heap_exhaustion {
+        let title = "No forecast of a full heap".bold();
+        lines.extend([Line::default(), title.into(), why.to_string().into()]);
+    }
     if !detail.unjudged.is_empty() {
         lines.extend([Line::default(), "Could not be judged".bold().into()]);
         lines.extend(

@@ -85,6 +85,15 @@ fn sorting_puts_the_worst_first_and_filtering_takes_every_word() {
 }
 
 #[test]
+fn the_information_says_why_there_is_no_forecast() {
+    let why_no_heap_exhaustion = Some("Live data is not rising.".into());
+    let shop = Summary { why_no_heap_exhaustion, ..runtime("shop", 1, None) };
+    let mut app = App::new("http://here".into(), listing([shop]));
+    press(&mut app, "\ni");
+    assert!(screen(&mut app, 80, 20).contains("Live data is not rising."));
+}
+
+#[test]
 fn the_selection_follows_its_runtime_when_the_order_changes() {
     let mut app = app();
     press(&mut app, "j");

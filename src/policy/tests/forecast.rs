@@ -73,6 +73,22 @@ fn a_heap_without_a_forecast_says_why() {
 }
 
 #[test]
+fn a_rise_is_not_believed_at_once_or_for_ever() {
+    let mut model = heap_of_1000();
+    let leak = |model: &mut Model, minute: u64| {
+        let pause = Pause { after: old(100 + minute), ..pause(Kind::Full, minute * 60_000, 100) };
+        record(model, [Event::Pause(pause)]);
+    };
+    leak(&mut model, 0);
+    let why = model.explained_heap_exhaustion(ms(1000)).unwrap_err();
+    assert!(why.contains("too short a time"), "{why}");
+    (1..=600).for_each(|minute| leak(&mut model, minute));
+    assert!(model.explained_heap_exhaustion(ms(10 * HOUR + 100)).is_ok());
+    let why = model.explained_heap_exhaustion(ms(30 * HOUR)).unwrap_err();
+    assert!(why.contains("gone unmeasured"), "{why}");
+}
+
+#[test]
 fn what_comes_every_day_is_known_by_the_second() {
     let shapes: [(_, Shape); 3] = [
         ("a wide swing", |hour| 450.0 - 200.0 * (hour / 24.0 * TAU).cos()),

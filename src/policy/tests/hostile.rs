@@ -271,9 +271,11 @@ fn nothing_becomes_infinite_or_nan() {
                 model.remembered_set.mutator_share(),
             ];
             assert!(ratios.iter().flatten().all(|it| (0.0..=1.0).contains(it)), "{ratios:?}");
-            let forecast = model.forecast(now);
-            let estimates =
-                [forecast.old_exhaustion, forecast.heap_exhaustion, model.next_pause(Kind::Young)];
+            let estimates = [
+                model.old_exhaustion(now),
+                model.heap_exhaustion(now),
+                model.next_pause(Kind::Young),
+            ];
             let amounts = estimates
                 .into_iter()
                 .flatten()

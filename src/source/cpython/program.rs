@@ -22,7 +22,9 @@ pub fn name(arguments: &[String]) -> &str {
                 match option {
                     "c" => break,
                     "m" => {
-                        return value.and_then(|module| module.split('.').next()).unwrap_or(UNNAMED);
+                        return value
+                            .and_then(|module| module.split('.').next())
+                            .unwrap_or(UNNAMED);
                     }
                     _ => {}
                 }

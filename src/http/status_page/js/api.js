@@ -59,6 +59,7 @@
  * @property {boolean} promotion_estimated
  * @property {?Forecast} old_full
  * @property {?Forecast} heap_exhaustion
+ * @property {?string} why_no_heap_exhaustion
  * @property {?Forecast} memory_exhaustion
  */
 

@@ -69,7 +69,9 @@ export function figures(runtime, seen) {
       figure(
         forecast?.title ?? "Forecast",
         forecast ? format.span(forecast.expected_seconds) : format.UNKNOWN,
-        forecast ? `or as soon as ${format.span(forecast.cautious_seconds)}` : "none",
+        forecast
+          ? `or as soon as ${format.span(forecast.cautious_seconds)}`
+          : (runtime.why_no_heap_exhaustion ?? "none"),
         "forecast",
       ),
   ];
