@@ -52,7 +52,7 @@ pub fn count(count: u64, noun: &str) -> String {
     format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }
 
-/// A figure that may be unknown.
-pub fn known(value: Option<f64>, unit: fn(f64) -> String) -> String {
+/// A figure that may be unknown, and is then a dash, never a zero.
+pub fn known<T>(value: Option<T>, unit: impl FnOnce(T) -> String) -> String {
     value.map_or_else(|| "-".to_owned(), unit)
 }

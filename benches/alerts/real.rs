@@ -7,6 +7,7 @@ use std::time::Duration;
 use tenured::analyze::input;
 use tenured::event::{Event, Kind};
 use tenured::source::hotspot::log::parse::Entry;
+use tenured_testkit::median;
 
 use crate::promtool::Promtool;
 use crate::scrapes::{Pause, Scrapes};
@@ -58,7 +59,7 @@ impl Log {
         let next = self.during(minute..minute + 30);
         let day = self.during(back(DAY + 30)..back(30));
         let before = if day.len() >= 10 { day } else { self.during(0..back(10)) };
-        next.len() >= 5 && !before.is_empty() && median(next) >= REALLY_LONGER * median(before)
+        next.len() >= 5 && !before.is_empty() && usual(next) >= REALLY_LONGER * usual(before)
     }
 
     fn injection_minutes(&self) -> impl Iterator<Item = usize> {
@@ -85,10 +86,8 @@ fn length(pauses: &[Pause]) -> usize {
     pauses.last().map_or(0, |pause| pause.minute.ceil() as usize)
 }
 
-fn median(pauses: &[Pause]) -> f64 {
-    let mut sorted = Vec::from_iter(pauses.iter().map(|pause| pause.seconds));
-    sorted.sort_by(f64::total_cmp);
-    sorted[(sorted.len() - 1) / 2].midpoint(sorted[sorted.len() / 2])
+fn usual(pauses: &[Pause]) -> f64 {
+    median(pauses.iter().map(|pause| pause.seconds))
 }
 
 pub fn score(paths: &[PathBuf], promtool: &Promtool) -> anyhow::Result<()> {

@@ -14,6 +14,7 @@ use line::{Line, WINDOWS};
 use run::Run;
 use tenured::event::{Event, Kind};
 use tenured::policy::{Estimate, Model};
+use tenured_testkit::median;
 
 /// The shares of a run at which its end is forecast.
 const CHECKPOINTS: [f64; 3] = [0.5, 0.75, 0.9];
@@ -58,7 +59,7 @@ fn errors(runs: &[Run]) -> Table {
             let medians = errors
                 .0
                 .iter()
-                .map(|at_checkpoint| median(at_checkpoint.iter()))
+                .map(|at_checkpoint| median_error(at_checkpoint.iter()))
                 .chain([errors.overall()]);
             let missing = errors.0.iter().flatten().filter(|error| error.is_none()).count();
             let missing = format!("{missing} of {}", CHECKPOINTS.len() * runs.len());
@@ -92,7 +93,7 @@ impl Errors {
     }
 
     fn overall(&self) -> f64 {
-        median(self.0.iter().flatten())
+        median_error(self.0.iter().flatten())
     }
 }
 
@@ -165,9 +166,7 @@ fn bounds(leaking: &[Run], healthy: &[Run]) -> Table {
     ] {
         let held =
             outcomes.iter().filter(|outcome| outcome.held).count() as f64 / outcomes.len() as f64;
-        let median_of = |value: fn(&Outcome) -> f64| {
-            median(Vec::from_iter(outcomes.iter().map(value).map(Some)).iter())
-        };
+        let median_of = |value: fn(&Outcome) -> f64| median(outcomes.iter().map(value));
         table.add_row([
             name.to_owned(),
             outcomes.len().to_string(),
@@ -236,10 +235,8 @@ fn new_table<const N: usize>(header: [&str; N]) -> Table {
     table
 }
 
-fn median<'a>(values: impl Iterator<Item = &'a Option<f64>>) -> f64 {
-    let mut values: Vec<_> = values.map(|value| value.unwrap_or(1.0)).collect();
-    values.sort_by(f64::total_cmp);
-    f64::midpoint(values[(values.len() - 1) / 2], values[values.len() / 2])
+fn median_error<'a>(errors: impl Iterator<Item = &'a Option<f64>>) -> f64 {
+    median(errors.map(|error| error.unwrap_or(1.0)))
 }
 
 fn mean(values: &[f64]) -> f64 {

@@ -77,6 +77,12 @@ impl Summary {
         summary
     }
 
+    /// The runtime, its version and its collector, such as `hotspot 21.0.4 g1`.
+    pub fn description(&self) -> String {
+        let facts = [Some(&self.runtime), self.version.as_ref(), self.collector.as_ref()];
+        Vec::from_iter(facts.into_iter().flatten().map(Name::as_str)).join(" ")
+    }
+
     fn measure(&mut self, runtime: &Runtime, now: Duration) {
         let model = &runtime.model;
         let sizes = model.heap.sizes;

@@ -9,7 +9,6 @@ pub struct LinearFit {
     mean_y: f64,
     sum_xx: f64,
     sum_xy: f64,
-    sum_yy: f64,
 }
 
 impl LinearFit {
@@ -20,7 +19,6 @@ impl LinearFit {
         self.mean_y += dy / self.samples;
         self.sum_xx += dx * (x - self.mean_x);
         self.sum_xy += dx * (y - self.mean_y);
-        self.sum_yy += dy * (y - self.mean_y);
     }
 
     /// `None` until `x` has varied.
@@ -36,12 +34,6 @@ impl LinearFit {
     /// The line's `y` at `x`.
     pub fn at(&self, x: f64) -> Option<f64> {
         Some(self.mean_y + self.slope()? * (x - self.mean_x))
-    }
-
-    /// The standard error of the slope. It takes three samples.
-    pub fn slope_error(&self) -> Option<f64> {
-        let unexplained = (self.sum_yy - self.slope()? * self.sum_xy).max(0.0);
-        (self.samples > 2.0).then(|| (unexplained / (self.samples - 2.0) / self.sum_xx).sqrt())
     }
 }
 

@@ -82,8 +82,6 @@ fn a_fit_gives_the_least_squares_line() {
     let fit = LinearFit::from_iter([(10.0, 5.0), (20.0, 9.0), (30.0, 16.0)]);
     assert_close("the slope", fit.slope().unwrap(), 0.55, 1e-12);
     assert_close("the intercept", fit.at(0.0).unwrap(), -1.0, 1e-12);
-    // The residuals are 0.5, -1 and 0.5, and the squared distances from x = 20 sum to 200.
-    assert_close("the slope's error", fit.slope_error().unwrap(), (1.5f64 / 200.0).sqrt(), 1e-12);
 }
 
 #[test]

@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use anyhow::{Context, anyhow, bail, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use ureq::Agent;
@@ -16,8 +17,7 @@ use ureq::tls::{Certificate, ClientCert, PemItem, PrivateKey, RootCerts, TlsConf
 
 use crate::http::cryptography;
 use crate::report::{Detail, Listing};
-use crate::text::is_unprintable;
-use crate::text::read_text;
+use crate::text::{is_unprintable, read_text};
 
 const TIMEOUT: Duration = Duration::from_secs(10);
 const MAX_BODY_LEN: u64 = 64 << 20;
@@ -122,8 +122,7 @@ impl Client {
 
     /// `None` when the daemon has no such runtime.
     pub fn detail(&self, pid: &str) -> anyhow::Result<Option<Detail>> {
-        let escaped: String = pid.bytes().map(|byte| format!("%{byte:02X}")).collect();
-        self.get(&format!("/{escaped}"))
+        self.get(&format!("/{}", utf8_percent_encode(pid, NON_ALPHANUMERIC)))
     }
 
     fn get<T: DeserializeOwned>(&self, route: &str) -> anyhow::Result<Option<T>> {
@@ -152,7 +151,7 @@ impl Client {
     }
 
     fn explain(&self, error: ureq::Error) -> anyhow::Error {
-        let (url, cause) = (&self.url, printable(&error.to_string()));
+        let (url, cause) = (&self.url, spelt_out(&error.to_string()));
         let cause = cause.trim_start_matches("io: ");
         match error.into_io() {
             error if error.kind() == std::io::ErrorKind::ConnectionRefused => anyhow!(
@@ -192,17 +191,17 @@ fn base_url(address: &str, prefer_tls: bool) -> anyhow::Result<String> {
 
 fn defuse(value: Value) -> Value {
     match value {
-        Value::String(text) => printable(&text).into(),
+        Value::String(text) => spelt_out(&text).into(),
         Value::Array(items) => items.into_iter().map(defuse).collect(),
         Value::Object(fields) => {
-            fields.into_iter().map(|(name, value)| (printable(&name), defuse(value))).collect()
+            fields.into_iter().map(|(name, value)| (spelt_out(&name), defuse(value))).collect()
         }
         other => other,
     }
 }
 
 /// Spells out control codes, and the marks that reorder text.
-fn printable(text: &str) -> String {
+fn spelt_out(text: &str) -> String {
     let mut printable = String::with_capacity(text.len());
     for code in text.chars() {
         match is_unprintable(code) {

@@ -2,8 +2,9 @@
 
 use std::cmp::Ordering;
 
-use super::format::{self, or_dash};
+use super::format;
 use crate::report::{Forecast, Summary, Topic};
+use crate::units::known;
 
 pub struct Column {
     pub title: &'static str,
@@ -54,7 +55,7 @@ pub const COLUMNS: &[Column] = &[
         title: "COLLECTOR",
         is_number: false,
         priority: 9,
-        text: |runtime| or_dash(runtime.collector.as_deref(), str::to_owned),
+        text: |runtime| known(runtime.collector.as_deref(), str::to_owned),
         order: |a, b| {
             (a.collector.is_none(), &a.collector).cmp(&(b.collector.is_none(), &b.collector))
         },
@@ -63,21 +64,21 @@ pub const COLUMNS: &[Column] = &[
     Column {
         title: "HEAP",
         priority: 5,
-        text: |runtime| or_dash(runtime.heap_used_bytes, format::whole_bytes),
+        text: |runtime| known(runtime.heap_used_bytes, format::whole_bytes),
         order: |a, b| b.heap_used_bytes.cmp(&a.heap_used_bytes),
         ..NUMBER
     },
     Column {
         title: "LIMIT",
         priority: 10,
-        text: |runtime| or_dash(runtime.heap_max_bytes, format::whole_bytes),
+        text: |runtime| known(runtime.heap_max_bytes, format::whole_bytes),
         order: |a, b| b.heap_max_bytes.cmp(&a.heap_max_bytes),
         ..NUMBER
     },
     Column {
         title: "PAUSES",
         priority: 6,
-        text: |runtime| or_dash(runtime.pauses_per_second, format::per_minute),
+        text: |runtime| known(runtime.pauses_per_second, format::per_minute),
         order: |a, b| highest(a.pauses_per_second, b.pauses_per_second),
         ..NUMBER
     },
@@ -85,7 +86,7 @@ pub const COLUMNS: &[Column] = &[
         title: "P99",
         priority: 1,
         topic: Some(Topic::Pause),
-        text: |runtime| or_dash(runtime.pause_p99_seconds, format::duration),
+        text: |runtime| known(runtime.pause_p99_seconds, format::duration),
         order: |a, b| highest(a.pause_p99_seconds, b.pause_p99_seconds),
         ..NUMBER
     },
@@ -93,7 +94,7 @@ pub const COLUMNS: &[Column] = &[
         title: "COST",
         priority: 2,
         topic: Some(Topic::Cost),
-        text: |runtime| or_dash(runtime.cost_ratio, format::percent),
+        text: |runtime| known(runtime.cost_ratio, format::percent),
         order: |a, b| highest(a.cost_ratio, b.cost_ratio),
         ..NUMBER
     },
@@ -102,7 +103,7 @@ pub const COLUMNS: &[Column] = &[
         priority: 8,
         topic: Some(Topic::Headroom),
         applies: |runtime| runtime.promotes || runtime.promotion_headroom_ratio.is_some(),
-        text: |runtime| or_dash(runtime.promotion_headroom_ratio, format::times),
+        text: |runtime| known(runtime.promotion_headroom_ratio, format::times),
         order: |a, b| lowest(a.promotion_headroom_ratio, b.promotion_headroom_ratio),
         ..NUMBER
     },
@@ -111,9 +112,7 @@ pub const COLUMNS: &[Column] = &[
         priority: 7,
         topic: Some(Topic::Forecast),
         text: |runtime| {
-            or_dash(forecast(runtime), |(what, seconds)| {
-                format!("{what}:{}", format::span(seconds))
-            })
+            known(forecast(runtime), |(what, seconds)| format!("{what}:{}", format::span(seconds)))
         },
         order: |a, b| lowest(time_left(a), time_left(b)),
         ..NUMBER

@@ -2,11 +2,6 @@
 
 use crate::units;
 
-/// An unknown value is a dash, never a zero.
-pub fn or_dash<T>(value: Option<T>, format: impl FnOnce(T) -> String) -> String {
-    value.map_or_else(|| "-".to_owned(), format)
-}
-
 fn digits(value: f32) -> String {
     units::digits(value.into())
 }

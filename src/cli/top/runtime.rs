@@ -121,14 +121,12 @@ impl RuntimeView {
 }
 
 fn identity(runtime: &Summary) -> Line<'_> {
-    let known = [Some(&runtime.runtime), runtime.version.as_ref(), runtime.collector.as_ref()];
-    let what: Vec<_> = known.into_iter().flatten().map(Name::as_str).collect();
     let up = if runtime.status == Status::Exited { "ran" } else { "up" };
     let uptime = format::span(runtime.uptime_seconds as f32);
     Line::from(vec![
         runtime.application.as_str().bold(),
         Span::styled(format!("  {}", runtime.status.label()), theme::standing(runtime)),
-        format!("  pid {}  {}  {up}\u{a0}{uptime}", runtime.pid, what.join(" ")).dim(),
+        format!("  pid {}  {}  {up}\u{a0}{uptime}", runtime.pid, runtime.description()).dim(),
     ])
 }
 

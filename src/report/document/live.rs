@@ -29,8 +29,6 @@ impl Subject {
         let span = span.map(|(first, last)| [starts.fold(first.from_at, f64::min), last.to_at]);
         let problems =
             summary.problems.iter().map(|problem| format!("{} {}", problem.detail, problem.fix));
-        let facts = [Some(&summary.runtime), summary.version.as_ref(), summary.collector.as_ref()];
-        let facts: Vec<_> = facts.into_iter().flatten().map(|fact| fact.as_str()).collect();
         let kinds = model.pauses.iter().map(|(kind, _)| (kind, lengths(&detail, model, &[kind])));
 
         let mut longest: Vec<_> = kept(&detail).map(event).collect();
@@ -38,7 +36,7 @@ impl Subject {
         longest.truncate(LONGEST_LISTED);
         Self {
             name: summary.application.to_string(),
-            description: format!("pid {}, {}", summary.pid, facts.join(" ")),
+            description: format!("pid {}, {}", summary.pid, summary.description()),
             runs: span.map(|span| run(span, &detail)).into_iter().collect(),
             findings: findings(&detail, span),
             notes: problems.chain([SCOPES.to_owned()]).collect(),

@@ -58,6 +58,13 @@ pub fn get(url: &str) -> Option<(u16, String)> {
     Some((response.status().as_u16(), body))
 }
 
+/// The middle value, or halfway between the two in the middle. There must be at least one.
+pub fn median(values: impl IntoIterator<Item = f64>) -> f64 {
+    let mut sorted = Vec::from_iter(values);
+    sorted.sort_by(f64::total_cmp);
+    sorted[(sorted.len() - 1) / 2].midpoint(sorted[sorted.len() / 2])
+}
+
 /// Asserts that `actual` is within `tolerance` of `expected`, as a share of `expected`.
 #[track_caller]
 pub fn assert_close(what: &str, actual: f64, expected: f64, tolerance: f64) {
