@@ -74,7 +74,8 @@ pub fn run(args: &Args, config: &Config) -> anyhow::Result<()> {
     let backfill = Backfill::replay(&args.files, &options)?;
     if let Some(end) = backfill.assumed_end {
         let end = humantime::format_rfc3339_seconds(end);
-        eprintln!("tenured: the log has no dates, so it is taken to end at {end}; see --start");
+        let note = format!("the log has no dates, so it is taken to end at {end}; see --start");
+        _ = writeln!(io::stderr(), "tenured: {note}");
     }
     let mut out = BufWriter::new(io::stdout().lock());
     backfill.write(&mut out)?;

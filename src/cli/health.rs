@@ -12,14 +12,11 @@ const TIMEOUT: Duration = Duration::from_secs(3);
 pub fn run(config: &Config) -> anyhow::Result<ExitCode> {
     let url = format!("http://{}/-/ready", config.web.local_authority()?);
     let request = ureq::get(&url).config().proxy(None).timeout_global(Some(TIMEOUT));
-    match request.build().call() {
-        Ok(_) => {
-            writeln!(io::stdout(), "ready")?;
-            Ok(ExitCode::SUCCESS)
-        }
-        Err(error) => {
-            writeln!(io::stdout(), "not ready: {url}: {error}")?;
-            Ok(ExitCode::FAILURE)
-        }
-    }
+    let (verdict, status) = match request.build().call() {
+        Ok(_) => ("ready".to_owned(), ExitCode::SUCCESS),
+        Err(error) => (format!("not ready: {url}: {error}"), ExitCode::FAILURE),
+    };
+    // The status is the answer, whether or not anyone reads the words.
+    _ = writeln!(io::stdout(), "{verdict}");
+    Ok(status)
 }

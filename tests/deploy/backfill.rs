@@ -94,6 +94,17 @@ fn runs_without_dates_follow_each_other_and_end_at_the_last_write() {
 }
 
 #[test]
+fn a_note_that_cannot_be_written_does_not_cost_the_samples() {
+    let dir = TempDir::new().unwrap();
+    let path = dir.path().join("gc.log");
+    fs::write(&path, with_uptimes()).unwrap();
+    let mut tenured = Command::new(env!("CARGO_BIN_EXE_tenured"));
+    let full = File::create("/dev/full").unwrap();
+    let output = tenured.arg("backfill").arg(path).stderr(full).output().unwrap();
+    assert!(output.status.success() && output.stdout.ends_with(b"# EOF\n"));
+}
+
+#[test]
 fn nothing_is_made_up_where_the_log_has_a_hole_or_a_wild_time() {
     let start = ["--start", "2026-03-01T08:00Z"];
     let holed = log(["[70.000s]", "[100.000s]", "[3590.000s]"]).replace("GC(2)", "GC(900)");

@@ -204,5 +204,10 @@ fn top_and_health_say_so_when_no_daemon_answers() {
         let output = tenured().args([command, "--web.listen-address", &address]).output().unwrap();
         assert_eq!(output.status.code(), Some(status));
         assert_has(&said(&output), expected);
+
+        let (_, unread) = std::io::pipe().unwrap();
+        let unheard =
+            tenured().args([command, "--web.listen-address", &address]).stdout(unread).output();
+        assert_eq!(unheard.unwrap().status.code(), Some(status), "{command} into a closed pipe");
     }
 }
