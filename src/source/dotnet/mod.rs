@@ -84,9 +84,21 @@ fn version_of(library: &Path) -> Option<(u32, Name)> {
 
 /// The executable, or the assembly that the launcher was given.
 fn program(executable: String, command_line: &[String]) -> String {
-    let assemblies = command_line.iter().filter(|_| executable == LAUNCHER);
-    let assembly = assemblies.filter_map(|word| word.strip_suffix(".dll")).next();
-    assembly.and_then(|path| path.rsplit('/').next()).map_or(executable.clone(), str::to_owned)
+    let assembly = launched_assembly(command_line).filter(|_| executable == LAUNCHER);
+    assembly.map_or(executable, str::to_owned)
+}
+
+/// From `dotnet [exec] [--option value]... Shop.dll`. Later words belong to the program or to a
+/// command such as `dotnet run`, and may be secret.
+fn launched_assembly(command_line: &[String]) -> Option<&str> {
+    let mut words = command_line.iter().skip(1).peekable();
+    words.next_if(|word| *word == "exec");
+    while words.next_if(|word| word.starts_with("--")).is_some() {
+        words.next();
+    }
+    let path = Path::new(words.next()?);
+    path.extension().filter(|ending| ["dll", "exe"].iter().any(|known| *ending == *known))?;
+    path.file_stem()?.to_str()
 }
 
 #[cfg(test)]
@@ -108,6 +120,9 @@ mod tests {
             program(executable.into(), &Vec::from_iter(line.split(' ').map(str::to_owned)))
         };
         assert_eq!(name("dotnet", "dotnet exec /app/Shop.Api.dll plugin.dll"), "Shop.Api");
+        assert_eq!(name("dotnet", "dotnet --roll-forward Major Shop.exe key.dll"), "Shop");
+        assert_eq!(name("dotnet", "dotnet exec --depsfile deps.dll Shop.dll"), "Shop");
+        assert_eq!(name("dotnet", "dotnet run -- --token=secret.dll"), "dotnet");
         assert_eq!(name("Shop.Api", "./Shop.Api plugin.dll"), "Shop.Api");
         assert_eq!(name("dotnet", "dotnet run secret"), "dotnet");
     }
