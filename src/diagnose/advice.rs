@@ -5,9 +5,11 @@ use std::time::Duration;
 
 use super::Evidence;
 use crate::event::{EPOCH_TIMES_FROM, Knob};
-use crate::units::seconds;
+use crate::units::{bytes, seconds};
 
 const MIB: f64 = (1 << 20) as f64;
+/// The share of a cgroup's memory limit that a suggested heap leaves free.
+pub const MARGIN: f64 = 0.15;
 
 impl Evidence<'_> {
     /// A switch or a command, between backticks. `None` if this runtime has no such knob.
@@ -18,15 +20,25 @@ impl Evidence<'_> {
     /// The knob set to `value`, between backticks, and its present value where that is known.
     pub fn suggest(&self, knob: Knob, value: impl Display) -> Option<String> {
         let spelling = self.model.traits.spelling(knob)?;
-        let name = spelling.split_once("={}").map(|(flag, _)| flag.rsplit(':').next());
-        let present =
-            self.model.known_settings.iter().find(|known| Some(known.name) == name.flatten());
-        let present = present.map(|known| format!(" (it is {} now)", known.value));
+        let present = self.present(knob).map(|value| format!(" (it is {value} now)"));
         Some(format!(
             "`{}`{}",
             spelling.replace("{}", &value.to_string()),
             present.unwrap_or_default()
         ))
+    }
+
+    /// What the knob was set to, if it was set and that is known.
+    pub fn present(&self, knob: Knob) -> Option<&str> {
+        let (flag, _) = self.model.traits.spelling(knob)?.split_once("={}")?;
+        let name = flag.rsplit(':').next()?;
+        let setting = self.model.known_settings.iter().find(|known| known.name == name)?;
+        Some(&setting.value)
+    }
+
+    /// In bytes: the limit of the process's cgroup.
+    pub fn memory_limit(&self) -> Option<f64> {
+        Some(self.model.footprint.latest?.limits.memory_bytes? as f64)
     }
 
     /// A knob that takes a size, set to a round one of at least `bytes`.
@@ -36,7 +48,8 @@ impl Evidence<'_> {
         self.suggest(knob, (least / step).ceil() * step)
     }
 
-    /// "Give it more heap", with half as much again as it has, or twice what is live if that is more.
+    /// "give it more heap", with 1.5 times the present size or twice the live data, if that is more.
+    /// A heap that outgrows its cgroup gets the process killed, so the advice names a tight limit.
     pub fn more_heap(&self) -> String {
         let (sizes, live) =
             (&self.model.heap.sizes, self.model.live_data().map_or(0, |live| live.bytes));
@@ -44,10 +57,14 @@ impl Evidence<'_> {
             .heap_max
             .or(sizes.heap_capacity)
             .map(|size| f64::max(1.5 * size as f64, 2.0 * live as f64));
-        format!(
-            "give it more heap{}",
-            such_as(wanted.and_then(|bytes| self.suggest_size(Knob::HeapMax, bytes)))
-        )
+        let flag = such_as(wanted.and_then(|size| self.suggest_size(Knob::HeapMax, size)));
+        match self.memory_limit().filter(|limit| wanted > Some((1.0 - MARGIN) * limit)) {
+            Some(limit) => format!(
+                "give it more heap{flag}, and a memory limit above its present {}",
+                bytes(limit)
+            ),
+            None => format!("give it more heap{flag}"),
+        }
     }
 }
 
@@ -83,4 +100,26 @@ pub fn moment(time: Duration) -> String {
         || format!("{} of uptime", seconds(time.as_secs_f64())),
         |date| date.strftime("%F %T UTC").to_string(),
     )
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::diagnose::stage::{CONCURRENT, Stage, mib};
+    use crate::event::{Event, Limits, Vitals};
+
+    #[test]
+    fn a_heap_that_would_outgrow_its_cgroup_comes_with_a_higher_limit() {
+        for (limit, ending) in [
+            (None, "`-Xmx1536m`"),
+            (mib(4096.0), "`-Xmx1536m`"),
+            (mib(1280.0), "`-Xmx1536m`, and a memory limit above its present 1.25 GiB"),
+        ] {
+            let mut stage = Stage::new(CONCURRENT).with_limit(1024.0);
+            let limits = Limits { memory_bytes: limit, cpu_cores: None };
+            stage.event(Event::Vitals(Vitals { limits, ..Vitals::default() }));
+            let advice = Evidence::new(&stage.model, stage.now).more_heap();
+            assert!(advice.ends_with(ending), "{advice}");
+        }
+    }
 }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::Severity::{Critical, Info, Warning};
-use super::advice::{period, sentences, such_as};
+use super::advice::{period, sentences};
 use super::{Evidence, Finding, Rule, Topic};
 use crate::event::Knob;
 use crate::policy::Occasion;
@@ -124,8 +124,6 @@ fn make_room(evidence: &Evidence) -> String {
     if live >= Some(MOSTLY_LIVE) {
         return format!("Most of the heap is live, so keep less data or {}.", evidence.more_heap());
     }
-    // Marking that starts below what is live would never rest.
-    let start = live.map_or(35.0, |live| (20.0 * live + 3.0).round().max(6.0) * 5.0);
     let threads = model
         .tuning
         .concurrent_threads
@@ -133,20 +131,30 @@ fn make_room(evidence: &Evidence) -> String {
         .filter(|&wanted| Some(wanted) <= model.tuning.processors);
     sentences([
         Some(format!("Allocate less, or {}.", evidence.more_heap())),
-        evidence
-            .suggest(Knob::MarkingStart, start)
-            .map(|start| format!("Marking can start earlier{}.", such_as(Some(start)))),
-        threads.and_then(|threads| evidence.suggest(Knob::ConcurrentThreads, threads)).map(
-            |threads| format!("More threads would finish it sooner{}.", such_as(Some(threads))),
-        ),
+        earlier_start(evidence, live)
+            .and_then(|percent| evidence.suggest(Knob::MarkingStart, percent))
+            .map(|flag| format!("Marking can start earlier, such as {flag}.")),
+        threads
+            .and_then(|threads| evidence.suggest(Knob::ConcurrentThreads, threads))
+            .map(|flag| format!("More threads would finish marking sooner, such as {flag}.")),
     ])
+}
+
+/// The occupancy, in percent, at which marking should start, if that is earlier than it does now.
+/// `live` is the share of the heap that live data takes.
+fn earlier_start(evidence: &Evidence, live: Option<f64>) -> Option<f64> {
+    // Marking that starts below the live data would never rest, so it is 15 points above, in fives.
+    let start = live.map_or(35.0, |live| ((100.0 * live + 15.0) / 5.0).round().max(6.0) * 5.0);
+    let set = evidence.present(Knob::MarkingStart).and_then(|percent| percent.parse().ok());
+    let present = set.or(evidence.model.traits.marking_start_percent)?;
+    (start < f64::from(present)).then_some(start)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
     use crate::diagnose::stage::{COMPACTING, CONCURRENT, Stage, because, full, mib, young};
-    use crate::event::{Event, Incident, Pause, Promoted, Sizes};
+    use crate::event::{Event, Incident, Pause, Promoted, Setting, Sizes, Traits};
 
     #[test]
     fn only_a_full_collection_for_want_of_room_is_a_fallback() {
@@ -163,6 +171,26 @@ mod tests {
                 expected,
                 "{pause:?}"
             );
+        }
+    }
+
+    #[test]
+    fn an_earlier_start_of_marking_is_never_a_later_one() {
+        let knobs = &[(Knob::MarkingStart, "-XX:Start={}")];
+        let traits = Traits { marking_start_percent: Some(45), knobs, ..CONCURRENT };
+        for (live, set, expected) in [
+            (200.0, None, Some("`-XX:Start=35`")),
+            (500.0, None, None),
+            (500.0, Some("80"), Some("`-XX:Start=65` (it is 80 now)")),
+            (200.0, Some("30"), None),
+        ] {
+            let mut stage = Stage::new(traits).with_limit(1000.0);
+            let setting = set.map(|value| Setting { name: "Start", value: value.into() });
+            stage.event(Event::Settings(setting.into_iter().collect()));
+            stage.play(60.0, [full(0.1, live)]);
+            let advice = &stage.finding("collector_behind").unwrap().advice;
+            let suggested = advice.split_once("earlier, such as ");
+            assert_eq!(suggested.map(|(_, flag)| flag.trim_end_matches('.')), expected, "{advice}");
         }
     }
 

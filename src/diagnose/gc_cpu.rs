@@ -23,9 +23,9 @@ pub static GC_CPU_HIGH: Rule = Rule {
     name: "gc_cpu_high",
     topic: Topic::Cost,
     holds_when: "Concurrent collection and assists took a quarter of the runtime's processors over \
-        the last minute, which is a warning. When a soft limit such as GOMEMLIMIT leaves the heap \
-        less than half of its live data to grow into, it is a warning from 15% and critical from \
-        25%. Go and G1 from JDK 25 tell their CPU time.",
+        the last minute, which is a warning. When live data takes two thirds of the heap that a \
+        soft limit such as GOMEMLIMIT allows, the finding is a warning from 15% and critical from \
+        25%. Only Go, and G1 from JDK 25, report this CPU time.",
     runbook: "Cycles come less often when the heap has more room between them, so raise GOGC, \
         the soft limit or the heap's size, or allocate less. At a soft limit the program does not \
         fail: it only gets slower. If `heap_growing` holds too, a higher limit only buys time.",
@@ -76,6 +76,7 @@ fn judge(evidence: &Evidence) -> Option<Finding> {
         None => evidence.more_heap(),
     };
     let advice = match squeeze {
+        Some(_) if evidence.memory_limit().is_some() => format!("Keep less data, or {remedy}."),
         Some(_) => format!("Keep less data, or {remedy}, if its memory limit has room for that."),
         None => format!(
             "If there is memory to spare, {remedy}. Otherwise find what allocates most{}.",

@@ -34,7 +34,9 @@ pub static HUMONGOUS: Rule = Rule {
 fn judge(evidence: &Evidence) -> Option<Finding> {
     let Evidence { model, lately, .. } = evidence;
     let (pauses, full) = (lately[Occasion::Humongous], lately[Occasion::HumongousFull].count);
-    let share = (f64::from(pauses.count) / f64::from(lately[Occasion::YoungPause].count)).min(1.0);
+    // The count of pauses includes the full ones.
+    let young = pauses.count.saturating_sub(full);
+    let share = f64::from(young) / f64::from(lately[Occasion::YoungPause].count.max(young).max(1));
     if full == 0
         && (pauses.count < PAUSES_MIN || evidence.grade(share, &[(Info, SHARE_MIN)]).is_none())
     {
@@ -51,12 +53,15 @@ fn judge(evidence: &Evidence) -> Option<Finding> {
 
     let region = model.tuning.region_bytes;
     let object = model.humongous.at_most(region.unwrap_or(0));
+    let of_young = match young {
+        0 => String::new(),
+        _ => format!(", or {} of the young ones", percent(share)),
+    };
     let text = sentences([
         Some(format!(
-            "Humongous objects set off {} in {}, or {} of the young ones.",
+            "Humongous objects set off {} in {}{of_young}.",
             count(pauses.count.into(), "pause"),
             period(lately.span),
-            percent(share)
         )),
         (full > 0).then(|| format!("They forced {}.", count(full.into(), "full collection"))),
         region.map(|region| format!("Regions are {}.", bytes(region as f64))),
@@ -91,7 +96,7 @@ fn judge(evidence: &Evidence) -> Option<Finding> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::diagnose::stage::{CONCURRENT, Stage, because, mib, young};
+    use crate::diagnose::stage::{CONCURRENT, Stage, because, full, mib, young};
     use crate::event::{Event, Pause, Tuning};
 
     #[test]
@@ -107,6 +112,14 @@ mod tests {
         assert_eq!(*severity, Info);
         assert!(text.contains("Regions are 1.00 MiB") && text.contains("7.00 MiB"), "{text}");
         assert!(advice.contains("`-XX:G1HeapRegionSize=16m`"), "{advice}");
+    }
+
+    #[test]
+    fn a_full_collection_is_no_share_of_the_young_pauses() {
+        let mut stage = Stage::new(CONCURRENT);
+        stage.play(5.0, [young(0.005), because("g1_humongous_allocation", full(0.1, 300.0))]);
+        let text = &stage.finding("humongous").unwrap().text;
+        assert!(text.contains("forced 1 full collection") && !text.contains('%'), "{text}");
     }
 
     #[test]

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::Severity::{Critical, Info, Warning};
-use super::advice::sentences;
+use super::advice::{MARGIN, sentences};
 use super::{Evidence, Finding, Rule, Topic};
 use crate::event::Knob;
 use crate::units::{bytes, percent, rate, seconds};
@@ -12,8 +12,6 @@ const HOUR: f64 = 3600.0;
 const NEARLY_FULL: f64 = 0.95;
 /// A heap that may outgrow the limit is a warning from this share of it. Many never grow so far.
 const ON_ITS_WAY: f64 = 0.7;
-/// The share of the limit that a suggested heap leaves free.
-const MARGIN: f64 = 0.15;
 const FIND_THE_LEAK: &str = "Look for memory that is never released: buffers, threads, native code, \
     files in a tmpfs, or a heap that has no maximum. A higher limit only buys time.";
 
@@ -49,7 +47,7 @@ pub static OFF_HEAP_GROWING: Rule = Rule {
 fn memory_limit(evidence: &Evidence) -> Option<Finding> {
     let (footprint, heap) = (&evidence.model.footprint, &evidence.model.heap.sizes);
     let vitals = footprint.latest?;
-    let limit = vitals.limits.memory_bytes? as f64;
+    let limit = evidence.memory_limit()?;
     let held = vitals.group_memory?.unreclaimable as f64;
     let left = footprint.time_to_limit(evidence.now).map(|forecast| forecast.expected);
     let left = left.filter(|&left| left < 24.0 * HOUR);

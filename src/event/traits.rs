@@ -7,6 +7,8 @@ pub struct Traits {
     pub heap_limit: HeapLimit,
     /// False for a collector that stops for a full collection only when its concurrent work fails.
     pub full_is_routine: bool,
+    /// The percentage for [`Knob::MarkingStart`] that holds while it is not set.
+    pub marking_start_percent: Option<u8>,
     /// How this runtime spells each knob that it has. `{}` stands for the value.
     pub knobs: &'static [(Knob, &'static str)],
 }
@@ -16,6 +18,7 @@ impl Traits {
         live_data: LiveDataFrom::Pauses,
         heap_limit: HeapLimit::Old,
         full_is_routine: true,
+        marking_start_percent: None,
         knobs: &[],
     };
 

@@ -70,7 +70,12 @@ impl Gc {
             Self::Z | Self::Shenandoah => (Cycles, Old, false, knobs::CONCURRENT),
             Self::Epsilon => (Pauses, Old, true, knobs::ANY),
         };
-        Traits { live_data, heap_limit, full_is_routine, knobs }
+        let marking_start_percent = match self {
+            Self::Cms => Some(92),
+            Self::G1 => Some(45),
+            _ => None,
+        };
+        Traits { live_data, heap_limit, full_is_routine, marking_start_percent, knobs }
     }
 
     pub fn from_label(label: &str) -> Option<Self> {
