@@ -93,7 +93,8 @@ impl Usage {
             })
         };
         Self {
-            is_growing: holds(&["heap_growing"]),
+            // A slow rise is only info, but outgrows any size as surely as a fast one.
+            is_growing: findings.clone().any(|finding| finding.rule == "heap_growing"),
             is_full: holds(&["heap_full"]),
             is_strained: holds(&STRAINS) || holds(&["stopped_too_much"]) && !holds(&OTHER_STOPS),
             ..self
@@ -248,6 +249,20 @@ mod tests {
             [26, 64, 30, 31, 26].into_iter().for_each(|bytes| live.add(bytes, is_exact));
             assert_eq!(live.bytes(), Some(expected));
         }
+    }
+
+    #[test]
+    fn a_roomy_heap_is_not_shrunk_under_a_slow_leak() {
+        let slow_leak = Finding {
+            rule: "heap_growing".into(),
+            severity: Severity::Info,
+            text: String::new(),
+            advice: String::new(),
+            evidence: Default::default(),
+            since_at: 0.0,
+        };
+        let sizing = Sizing::of(&usage(256, 8192).judged([&slow_leak].into_iter())).unwrap();
+        assert_eq!(sizing.advice, "No size is suggested: live data kept growing.");
     }
 
     #[test]

@@ -27,6 +27,7 @@ impl Listing {
         let mut runtimes: Vec<_> =
             snapshot.runtimes.iter().filter_map(|runtime| guarded(|| summarise(runtime))).collect();
         runtimes.sort_by(worst_first);
+        let dead = snapshot.post_mortems.iter().filter_map(|dead| guarded(|| Summary::of(dead)));
         Self {
             daemon_version: env!("CARGO_PKG_VERSION").into(),
             problems: snapshot.problems.iter().map(Problem::of).collect(),
@@ -36,7 +37,7 @@ impl Listing {
                 .iter()
                 .filter_map(|application| CrashLoop::of(application))
                 .collect(),
-            post_mortems: snapshot.post_mortems.iter().map(|dead| Summary::of(dead)).collect(),
+            post_mortems: dead.collect(),
         }
     }
 }
@@ -137,10 +138,14 @@ fn findings(runtime: &Runtime) -> Vec<Finding> {
     let mut findings: Vec<Finding> = runtime.diagnosis.held().iter().map(Into::into).collect();
     if let Some(pid) = runtime.identity.process_id().filter(|_| runtime.exited.is_none()) {
         for finding in &mut findings {
-            finding.advice = finding.advice.replace(" PID", &format!(" {pid}"));
+            finding.advice = with_pid(&finding.advice, pid);
         }
     }
     findings
+}
+
+fn with_pid(advice: &str, pid: u32) -> String {
+    advice.replace(" PID", &format!(" {pid}")).replace("/PID/", &format!("/{pid}/"))
 }
 
 impl Concern {
@@ -168,5 +173,16 @@ impl Problem {
             detail: problem.detail.clone(),
             fix: problem.fix().to_owned(),
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn commands_and_paths_get_the_pid() {
+        let advice = with_pid("`kill -CONT PID`, or the `TracerPid` in `/proc/PID/status`", 7);
+        assert_eq!(advice, "`kill -CONT 7`, or the `TracerPid` in `/proc/7/status`");
     }
 }
