@@ -22,8 +22,8 @@ const WATCHDOG_INTERVAL: Duration = Duration::from_secs(3);
 /// Idle threads take work in turn, so a longer life would let frequent scrapes keep them all.
 const RENDERER_IDLE_LIMIT: Duration = Duration::from_millis(100);
 
-/// Serves until SIGTERM or SIGINT, and calls `load_again` at each SIGHUP. `companion` is started once the daemon is sure to run, and
-/// what it returns is dropped at the end.
+/// Serves until SIGTERM or SIGINT, and calls `load_again` at each SIGHUP. `companion` is started
+/// once the daemon is sure to run, and what it returns is dropped at the end.
 pub fn run<T>(
     config: Config,
     load_again: impl Fn() -> anyhow::Result<Config>,

@@ -15,10 +15,12 @@ const NOTABLE_PAUSE_SECONDS: f64 = 0.020;
 pub static CPU_THROTTLED: Rule = Rule {
     name: "cpu_throttled",
     topic: Topic::Pause,
-    holds_when: "A cgroup's CPU quota took a third of the time in recent pauses. It took half of \
-        three pauses of 20 ms (info) or 100 ms (warning), or else 0.5 s (info), 1 s (warning) or \
-        10 s (critical) of one. Where pauses have no [split](kernel.md), it is info when \
-        the quota runs out in a quarter of its periods and the p99 pause is 20 ms.",
+    holds_when: "A cgroup's CPU quota took over a third of the time in recent pauses, and at least \
+        half of some of them. Three such pauses are info if each lasted 20 ms, and a warning if \
+        each lasted 100 ms. One such pause is info if it lost 0.5 s, a warning if it lost 1 s, \
+        and critical if it lost 10 s. Where pauses have no [split](kernel.md), the finding is \
+        info when the quota runs out in a quarter of the scheduler's periods and the p99 pause \
+        is at least 20 ms.",
     runbook: "Raise or remove the CPU limit, or give the collector no more threads than the limit \
         has cores. All of its threads draw on one quota, and the program stays stopped until the \
         next period.",

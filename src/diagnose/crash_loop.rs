@@ -75,7 +75,8 @@ impl CrashLoop {
         let (how, advice) = match self.latest_reason {
             ExitReason::HeapFull => (
                 "ran out of heap",
-                "Raise the heap's maximum, or find what fills the heap from a dump taken as it dies.",
+                "Raise the heap's maximum, or find what fills the heap from a dump taken as it \
+                 dies.",
             ),
             ExitReason::MetaspaceFull => (
                 "ran out of metaspace",

@@ -23,13 +23,13 @@ pub static LONG_PAUSE: Rule = Rule {
     name: "long_pause",
     topic: Topic::Pause,
     holds_when: "A pause that is running, or that ended in the last 10 minutes, has lasted 1 s \
-        (warning) or 10 s (critical). A warning takes 5 s for a routine full collection, \
-        or a running pause that may be one, and twice the pause goal where that is more.",
+        (warning) or 10 s (critical). For a routine full collection, or a running pause that may \
+        be one, the warning starts at 5 s. Neither level starts below twice the pause goal.",
     runbook: "If a finding about the host holds too, the collector was not at fault. A full \
         collection takes time in step with live data, so a large heap needs a concurrent \
         collector. If the pause never ends, look for a process that is swapping or \
         stopped.",
-    lingers: Duration::from_secs(0),
+    lingers: Duration::ZERO,
     judge,
     lacks: |_| None,
 };
@@ -76,7 +76,8 @@ fn judge(evidence: &Evidence) -> Option<Finding> {
 fn still_running(severity: super::Severity, age: Duration) -> Finding {
     let age = age.as_secs_f64();
     let text = format!("The program has been stopped for {}, and still is.", seconds(age));
-    let advice = "Take it out of service if requests are waiting. If it has no CPU use, look for swapping or a frozen host.";
+    let advice = "Take it out of service if requests are waiting. If it has no CPU use, look for \
+        swapping or a frozen host.";
     Finding::new(severity, text, advice).with("pause_seconds", age).with("running", 1.0)
 }
 
@@ -93,9 +94,15 @@ fn ended(severity: super::Severity, pause: &Notable, evidence: &Evidence) -> Fin
             .unwrap_or_default(),
     );
     let advice = match (hindrance(evidence, pause), pause.kind) {
-        (Some(rule), _) => format!("The collector spent most of it waiting for the host: see `{rule}`."),
-        (_, Kind::Full) if pause.is_routine => "A full collection takes time in step with live data. Keep less data, or change to a concurrent collector.".to_owned(),
-        (_, Kind::Full) => "This collector is meant to do without full collections. See the finding that says what set it off.".to_owned(),
+        (Some(rule), _) => {
+            format!("The collector spent most of it waiting for the host: see `{rule}`.")
+        }
+        (_, Kind::Full) if pause.is_routine => "A full collection takes time in step with live \
+            data. Keep less data, or change to a concurrent collector."
+            .to_owned(),
+        (_, Kind::Full) => "This collector is meant to do without full collections. See the \
+            finding that says what set it off."
+            .to_owned(),
         _ => shorten(evidence),
     };
     Finding::new(severity, text, advice)
@@ -132,7 +139,8 @@ fn judge_goal(evidence: &Evidence) -> Option<Finding> {
 fn shorten(evidence: &Evidence) -> String {
     let young = evidence.model.heap.sizes.young_capacity.map(|size| size as f64 / 2.0);
     format!(
-        "Such a pause grows with the data that survives it. Have the program hold less at a time, or collect a smaller young generation{}.",
+        "Such a pause grows with the data that survives it. Have the program hold less at a time, \
+         or collect a smaller young generation{}.",
         such_as(young.and_then(|size| evidence.suggest_size(Knob::YoungSize, size)))
     )
 }

@@ -9,8 +9,8 @@ use crate::event::Knob;
 use crate::policy::Occasion;
 use crate::units::{bytes, count, percent, seconds};
 
-/// Of its limit, by committed size: class loaders waste much of what they are given, so a JVM can
-/// run out with a fifth of it in use.
+/// The committed size as a share of the limit. The used size would mislead: class loaders waste much
+/// of what they are given, so a JVM can run out with a fifth of its metaspace in use.
 const LEVELS: [(super::Severity, f64); 2] = [(Critical, 0.97), (Warning, 0.85)];
 /// A large program passes its threshold up to this many times as it starts, since it rises each time.
 const WHILE_STARTING: u32 = 6;
@@ -86,7 +86,8 @@ fn judge(evidence: &Evidence) -> Option<Finding> {
     };
     let advice = match by_size {
         Some(_) => format!(
-            "Look for class loaders that are never released{}. If there are none, raise the limit{}.",
+            "Look for class loaders that are never released{}. If there are none, raise the \
+             limit{}.",
             with(evidence.spell(Knob::ClassCensus)),
             twice(Knob::MetaspaceMax, max.or(committed))
         ),

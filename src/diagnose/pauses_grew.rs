@@ -13,13 +13,16 @@ use crate::units::seconds;
 const GAIN_SECONDS_MIN: f64 = 0.002;
 /// Where there is no goal, pauses begin to show in response times at about this length.
 const HURTS_SECONDS: f64 = 0.1;
+const USUAL_ADVICE: &str = "Most often more data survives each collection. Look at what changed \
+    then: the load, a cache or queue, or the CPU that it gets.";
 
 pub static PAUSES_GREW: Rule = Rule {
     name: "pauses_grew",
     topic: Topic::Pause,
     holds_when: "The collector's usual pauses have been 1.5 times as long as before, and 2 ms \
-        longer, for 15 minutes or for a quarter of the time before. It is a warning once \
-        they last 100 ms or the pause goal, and otherwise info.",
+        longer, for 15 minutes. In a run's first hour, a quarter of the time that came before \
+        the rise is enough. The finding is a warning once the pauses last 100 ms or the pause \
+        goal, and otherwise info.",
     runbook: "Compare the time with the load and with changes to the host. If the load \
         explains it, more data survives each collection. If a finding about the CPU \
         holds too, start there.",
@@ -53,7 +56,7 @@ fn judge(evidence: &Evidence) -> Option<Finding> {
     let of_phase = phase.as_ref().and_then(|(name, _)| super::phases::advice(name, evidence));
     let of_host = usual_hindrance(evidence)
         .map(|rule| format!("The collector is waiting for a processor: see `{rule}`."));
-    let advice = of_host.or(of_phase).unwrap_or_else(|| "Most often more data survives each collection. Look at what changed then: the load, a cache or queue, or the CPU that it gets.".to_owned());
+    let advice = of_host.or(of_phase).unwrap_or_else(|| USUAL_ADVICE.to_owned());
     Some(
         Finding::new(severity, text, advice)
             .with("after_seconds", after)

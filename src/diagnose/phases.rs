@@ -17,7 +17,8 @@ const PAUSES_MIN: u64 = 5;
 const MEANINGS: [(&str, &str); 9] = [
     (
         "worker_wait",
-        "Workers started late or lost their processors: look for a CPU limit, or too many GC threads",
+        "Workers started late or lost their processors: look for a CPU limit, or too many GC \
+         threads",
     ),
     (
         "termination",
@@ -30,14 +31,16 @@ const MEANINGS: [(&str, &str); 9] = [
     ("ext_root_scanning", "Look for many threads, deep stacks or many class loaders"),
     (
         "scan_heap_roots",
-        "Many old objects point at the regions being collected: look for large old arrays or maps that are often written",
+        "Many old objects point at the regions being collected: look for large old arrays or maps \
+         that are often written",
     ),
     ("update_rs", "Refinement is not keeping up with the program's writes to old objects"),
     ("merge_heap_roots", "The remembered sets are large, or refinement is not keeping up"),
     ("code_root_scanning", "Much compiled code points at the regions being collected"),
     (
         "root_region_wait",
-        "Young pauses came so close together that they waited for marking to start: give the young generation more room",
+        "Young pauses came so close together that they waited for marking to start: give the young \
+         generation more room",
     ),
 ];
 

@@ -45,7 +45,8 @@ fn judge(evidence: &Evidence) -> Option<Finding> {
     let pinned = Some(lately[Occasion::Pinned].count).filter(|&pauses| pauses >= PAUSES_MIN)?;
     let severity = if lately[Occasion::Fallback].count > 0 { Warning } else { Info };
     let text = format!(
-        "In {} of {}, regions could not be evacuated because native code had pinned objects in them.",
+        "In {} within {}, regions could not be evacuated because native code had pinned objects in \
+         them.",
         count(pinned.into(), "pause"),
         period(lately.span)
     );

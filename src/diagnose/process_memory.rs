@@ -67,7 +67,8 @@ fn memory_limit(evidence: &Evidence) -> Option<Finding> {
     let outside = at_most.zip(heap_max).map(|(at_most, heap_max)| at_most - heap_max);
     let text = sentences([
         Some(format!(
-            "The process's cgroup holds {} that cannot be reclaimed, which is {} of its limit of {}.",
+            "The process's cgroup holds {} that cannot be reclaimed, which is {} of its limit of \
+             {}.",
             bytes(held),
             percent(held / limit),
             bytes(limit),

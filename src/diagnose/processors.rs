@@ -18,7 +18,7 @@ pub static PROCESSORS_OVER_QUOTA: Rule = Rule {
     name: "processors_over_quota",
     topic: Topic::Pause,
     holds_when: "The runtime uses at least twice as many processors as its cgroup's CPU quota has \
-        cores, and at least two more. It is information, and a warning while the quota runs out in \
+        cores, and at least two more. It is info, and a warning while the quota runs out in \
         a tenth of the scheduler's periods.",
     runbook: "A collection runs on all of those processors at once, and uses up a period's quota \
         in a moment. The whole program then waits for the next period. Set GOMAXPROCS to the quota, \

@@ -39,7 +39,8 @@ fn judge(evidence: &Evidence) -> Option<Finding> {
             .flatten()
             .min()?;
     let text = format!(
-        "The program waited {} in {} for its threads to stop, which is {} of the time. The longest wait was {}.",
+        "The program waited {} in {} for its threads to stop, which is {} of the time. The longest \
+         wait was {}.",
         seconds(waits.seconds()),
         period(lately.span),
         percent(share),
@@ -61,8 +62,10 @@ fn judge(evidence: &Evidence) -> Option<Finding> {
 fn lacks(evidence: &Evidence) -> Option<&'static str> {
     let Evidence { model, lately, .. } = evidence;
     let is_untimed = lately.pauses().count > 0 && lately[Occasion::Reaching].count == 0;
-    (is_untimed && model.traits.spelling(Knob::SlowThreadLog).is_some())
-        .then_some("The time that threads take to stop is not known. A log has it with `-Xlog:safepoint`, or on JDK 8 with `-XX:+PrintGCApplicationStoppedTime`.")
+    (is_untimed && model.traits.spelling(Knob::SlowThreadLog).is_some()).then_some(
+        "The time that threads take to stop is not known. A log has it with \
+            `-Xlog:safepoint`, or on JDK 8 with `-XX:+PrintGCApplicationStoppedTime`.",
+    )
 }
 
 #[cfg(test)]

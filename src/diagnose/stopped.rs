@@ -11,7 +11,8 @@ use crate::units::{count, percent};
 
 /// G1 aims for 8%, and grows its heap above that.
 const LEVELS: [(super::Severity, f64); 2] = [(Critical, 0.25), (Warning, 0.10)];
-/// A minute or less counts half, since a program that is starting, or a burst, is over by then.
+/// A share that is measured over a minute or less counts half, because a start-up or a burst is
+/// over by then.
 const BRIEF: Duration = Duration::from_secs(60);
 const SPAN_MIN: f64 = 10.0;
 
@@ -72,7 +73,8 @@ fn explain(evidence: &Evidence, window: &Lately) -> (String, String) {
     {
         ("mostly in a pause that has not ended".into(), "See `long_pause`.".into())
     } else if window.other_stops() > pauses.seconds() {
-        let advice = "See `slow_safepoint` if it holds. Otherwise look for what keeps stopping the program: thread dumps, a profiler, or deoptimisation.";
+        let advice = "See `slow_safepoint` if it holds. Otherwise look for what keeps stopping the \
+            program: thread dumps, a profiler, or deoptimisation.";
         ("mostly outside its collections".into(), advice.into())
     } else if most(Occasion::Requested) {
         (

@@ -14,7 +14,7 @@ const TOTAL_SECONDS_MIN: f64 = 2.0;
 /// Shorter pauses are mostly starting and stopping the workers.
 const MEAN_PAUSE_SECONDS_MIN: f64 = 0.02;
 const WORKERS_MIN: u32 = 4;
-/// Of CPU time to the pauses' length. Below the first, the host is to blame.
+/// The pauses' CPU time divided by their length. Below this range, the host is to blame.
 const NO_GAIN: std::ops::Range<f64> = 0.5..1.2;
 /// Pointers of 32 bits reach the first of these sizes. A heap with wider ones needs about half as
 /// much again to hold the same objects.
@@ -37,8 +37,8 @@ pub static IDLE_WORKERS: Rule = Rule {
     name: "idle_workers",
     topic: Topic::Pause,
     holds_when: "With 4 or more workers, the pauses of the last 10 minutes used about as much CPU \
-        time as one worker would have. It takes pauses of 20 ms, and 2 s of them. It is \
-        info.",
+        time as one worker would have. The rule needs pauses that average 20 ms and add up to \
+        2 s. The finding is info.",
     runbook: "Either the workers have only one processor between them, or the heap holds one \
         long linked structure that a single worker must follow.",
     lingers: Duration::from_secs(120),
@@ -89,9 +89,18 @@ fn judge_workers(evidence: &Evidence) -> Option<Finding> {
     // Some collectors do these on one thread by design.
     let is_young = lately[Occasion::YoungPause].seconds() >= 0.9 * lately.pauses().seconds();
     (is_timed && is_young && NO_GAIN.contains(&gain)).then(|| {
-        let text = format!("Its {workers} workers together kept {gain:.1} processors busy in its pauses, so they gain nothing over one.");
-        let advice = format!("If it may use only one or two processors, use as many workers{}. Otherwise look for a long linked list.", such_as(evidence.suggest(Knob::PauseThreads, 2)));
-        Finding::new(Info, text, advice).with("workers", f64::from(workers)).with("parallelism", gain)
+        let text = format!(
+            "Its {workers} workers together kept {gain:.1} processors busy in its pauses, so they \
+             gain nothing over one."
+        );
+        let advice = format!(
+            "If it may use only one or two processors, use as many workers{}. Otherwise look for a \
+             long linked list.",
+            such_as(evidence.suggest(Knob::PauseThreads, 2))
+        );
+        Finding::new(Info, text, advice)
+            .with("workers", f64::from(workers))
+            .with("parallelism", gain)
     })
 }
 

@@ -31,8 +31,8 @@ const MIB: u64 = 1 << 20;
 
 /// The most live data that a series of measures shows.
 ///
-/// A full collection's measure is exact. A concurrent one's also holds the garbage that was made
-/// meanwhile, so its level counts only as far as the measures before it bear it out.
+/// A full collection's measure is exact. A concurrent collection's also holds the garbage that was
+/// made meanwhile, so a level counts only once three measures in a row have reached it.
 #[derive(Clone, Copy, Default)]
 pub struct LivePeak {
     measures: u64,
@@ -45,7 +45,7 @@ impl LivePeak {
         self.measures += 1;
         self.latest.rotate_left(1);
         self.latest[LASTING_MEASURES - 1] = Some(bytes);
-        // An empty place is the least, so nothing lasts until all are filled.
+        // `None` sorts lowest, so there is no lasting level until every place is filled.
         let lasting = self.latest.into_iter().min().flatten();
         self.peak = self.peak.max(if is_exact { Some(bytes) } else { lasting });
     }
@@ -85,7 +85,7 @@ pub struct Sizing {
 }
 
 impl Usage {
-    /// With what these findings tell.
+    /// Adds what the findings say of growth, fullness and strain.
     pub fn judged<'a>(self, findings: impl Iterator<Item = &'a Finding> + Clone) -> Self {
         let holds = |rules: &[&str]| {
             findings.clone().any(|finding| {
@@ -167,7 +167,8 @@ impl Sizing {
                 flag(least)
             ),
             Some(heap) if heap as f64 > OVERSIZED * most as f64 && !usage.is_strained => format!(
-                "The heap has room to spare. If memory is dear, {} would do, with more frequent collections.",
+                "The heap has room to spare. If memory is dear, {} would do, with more frequent \
+                 collections.",
                 flag(most)
             ),
             Some(_) => "The heap is large enough for its live data.".into(),
@@ -175,7 +176,8 @@ impl Sizing {
 
         let [low, high] = LIVE_MULTIPLES;
         self.reasoning.push(format!(
-            "The rule of thumb is {low} to {high} times the live data. It holds only for a load like this one."
+            "The rule of thumb is {low} to {high} times the live data. It holds only for a load \
+             like this one."
         ));
         if let Some(speed) = usage.allocation_per_second.filter(|_| for_garbage > low * live as f64)
         {

@@ -14,19 +14,19 @@ use crate::units::{bytes, count, percent};
 
 const HOUR: f64 = 3600.0;
 const DAY: f64 = 24.0 * HOUR;
-/// A cache that is being loaded looks like a leak until it stops. So a rise must go on, once it
-/// has been found, for these shares of its length: to be told at all, and to wake someone.
+/// A cache that is being loaded looks like a leak until it stops. So once a rise is found, it must
+/// go on for the first share of its length to be reported, and for the second to be critical.
 const TOLD_AFTER: f64 = 0.1;
 const URGENT_AFTER: f64 = 0.25;
-/// In seconds: either has been proved by this long, however slow the rise.
+/// However slow the rise, neither wait is longer than this many seconds.
 const PROVED_AFTER: f64 = 300.0;
-/// A climb with no end in sight is a warning once it has lasted this long, or a day's swing could be.
+/// A climb that is far from the limit is a warning only after this long, so that a daily swing is not.
 const LASTING_CLIMB: f64 = 12.0 * HOUR;
 /// A full heap is an emergency from this share of its limit, or of the time spent stopped.
 const PACKED: f64 = 0.97;
 const THRASHING: f64 = 0.10;
-/// A rise was no leak if live data then lost this share of it, or added less than this share in
-/// this share of the time that it took.
+/// A rise was no leak if live data then fell by `UNDONE` of the rise. Nor was it if live data added
+/// less than `ADDED_MIN` of the rise, in `LEVEL_FOR` of the time that the rise took.
 const UNDONE: f64 = 0.5;
 const ADDED_MIN: f64 = 0.2;
 const LEVEL_FOR: f64 = 0.5;
@@ -50,9 +50,10 @@ pub static HEAP_FULL: Rule = Rule {
     name: "heap_full",
     topic: Topic::Headroom,
     holds_when: "Three old collections in a row left 90% of the heap or of its old generation in \
-        use, or one full collection left 95%. A heap whose limit is not known shows it by not \
-        growing. It is critical at 97%, when pauses take a tenth of the time, when a rise of live \
-        data has filled it, and for 10 minutes after it has run out.",
+        use, or one full collection left 95%. If the heap's limit is not known, the heap counts \
+        as full when it no longer grows. The finding is critical at 97%, when pauses take a tenth \
+        of the time, when a rise of live data has filled the heap, and for 10 minutes after the \
+        heap has run out.",
     runbook: "If `heap_growing` holds too, it is a leak. Otherwise the heap is too small for \
         this program, and needs two to three times its live data.",
     lingers: Duration::from_secs(60),
@@ -90,7 +91,8 @@ fn judge_growing(evidence: &Evidence) -> Option<Finding> {
         bytes(ascent.slope() * unit_seconds),
     );
     let advice = format!(
-        "Find what grows: compare what the heap holds at two times{}. A larger heap only delays the end.",
+        "Find what grows: compare what the heap holds at two times{}. A larger heap only delays \
+         the end.",
         with(evidence.spell(Knob::HeapCensus))
     );
     Some(
@@ -154,7 +156,8 @@ fn judge_full(evidence: &Evidence) -> Option<Finding> {
         if is_packed || is_thrashing || is_leak || collapse.is_some() { Critical } else { Warning };
     let text = sentences([
         Some(format!(
-            "The heap has been full since {}: {} freed almost nothing. The latest left {} in {} of {}, which is {}.",
+            "The heap has been full since {}: {} freed almost nothing. The latest left {} in {} of \
+             {}, which is {}.",
             moment(first.at),
             count(collections, "old collection"),
             bytes(used as f64),
@@ -164,7 +167,8 @@ fn judge_full(evidence: &Evidence) -> Option<Finding> {
         )),
         collapse.map(|left| {
             format!(
-                "It ran out at {}: only {} was left after that, as when an out-of-memory error has ended the work.",
+                "It ran out at {}: only {} was left after that, as when an out-of-memory error has \
+                 ended the work.",
                 moment(latest.at),
                 bytes(left.bytes as f64)
             )
@@ -188,7 +192,8 @@ fn judge_full(evidence: &Evidence) -> Option<Finding> {
 }
 
 fn lacks(evidence: &Evidence) -> Option<&'static str> {
-    let reason = "No old collection has shown how much data is live. Some collectors show it only in a GC log.";
+    let reason = "No old collection has shown how much data is live. Some collectors show it only \
+        in a GC log.";
     let has_sizes = evidence.model.heap.sizes.heap_used.is_some();
     evidence.model.live_data().is_none().then_some(if has_sizes {
         reason

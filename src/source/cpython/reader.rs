@@ -27,7 +27,7 @@ pub struct CpythonReader {
     collector: Option<Collector>,
     /// The sequence number that the ledger is up to date with. `None` before the first poll.
     known: Option<(u32, Ledger)>,
-    /// When a collection was first seen to be running, at that sequence number.
+    /// When the running collection was first seen. A new sequence number clears it.
     running_since: Option<Instant>,
     pace: Pace,
 }

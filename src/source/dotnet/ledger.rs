@@ -58,7 +58,7 @@ impl Ledger {
         self.finished.iter().max_by_key(|record| record.index()).filter(|latest| latest.index() > 0)
     }
 
-    /// Whether a blocking record has a new index, and the rest of its last collection.
+    /// Whether a blocking record has a new index, but still has the sizes of the collection before.
     pub fn is_half_written(&self, records: &Records) -> bool {
         let mut pairs = [&records.young, &records.full].into_iter().zip(&self.finished);
         pairs.any(|(now, before)| now.index() != before.index() && now.ends_as(before))
@@ -136,7 +136,8 @@ impl Ledger {
     }
 }
 
-/// The second pause is that of the record's last collection until the running one replaces it.
+/// The time that a running background collection has paused for. Its record keeps the second pause
+/// of the collection before it, until its own second pause replaces that.
 fn pauses_so_far((now, before): (&Record, Record)) -> Duration {
     let [first, second] = now.pauses();
     first + if second == before.pauses()[1] { Duration::ZERO } else { second }

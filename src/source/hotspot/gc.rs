@@ -70,6 +70,7 @@ impl Gc {
             Self::Z | Self::Shenandoah => (Cycles, Old, false, knobs::CONCURRENT),
             Self::Epsilon => (Pauses, Old, true, knobs::ANY),
         };
+        // CMS works its default out from `MinHeapFreeRatio` and `CMSTriggerRatio`.
         let marking_start_percent = match self {
             Self::Cms => Some(92),
             Self::G1 => Some(45),
