@@ -10,6 +10,8 @@
 use std::iter;
 
 const WORD: usize = 8;
+/// A run of zeros would otherwise be a poll for every three bytes.
+const MAX_POLLS: usize = 6;
 
 pub enum Step<'a> {
     Write { offset: usize, bytes: &'a [u8] },
@@ -30,12 +32,24 @@ pub fn steps(mut input: &[u8]) -> impl Iterator<Item = Step<'_>> {
             _ => Step::Write { offset, bytes },
         })
     };
-    iter::from_fn(next).chain([Step::Poll])
+    let mut polls = 0;
+    iter::from_fn(next).chain([Step::Poll]).take_while(move |step| {
+        let is_early = polls < MAX_POLLS;
+        polls += usize::from(matches!(step, Step::Poll));
+        is_early
+    })
 }
 
-/// The story of a file that is polled in each of these states.
-pub fn of_states(states: &[Vec<u8>]) -> Vec<u8> {
-    let (mut script, mut before) = (Vec::new(), &vec![0; states[0].len()]);
+/// Writes as much of `bytes` as fits.
+pub fn overwrite(file: &mut [u8], offset: usize, bytes: &[u8]) {
+    let room = file.get_mut(offset..).unwrap_or_default();
+    let len = room.len().min(bytes.len());
+    room[..len].copy_from_slice(&bytes[..len]);
+}
+
+/// The story of a file that starts as `before`, and is polled in each of these states.
+pub fn of_changes<'a>(mut before: &'a [u8], states: &'a [Vec<u8>]) -> Vec<u8> {
+    let mut script = Vec::new();
     for state in states {
         let (old, new) = (before.as_chunks::<WORD>().0, state.as_chunks::<WORD>().0);
         let changed: Vec<_> = (0..new.len()).filter(|&at| old[at] != new[at]).collect();
@@ -48,5 +62,7 @@ pub fn of_states(states: &[Vec<u8>]) -> Vec<u8> {
         script.extend([0; 3]);
         before = state;
     }
+    // The last poll goes without saying.
+    script.truncate(script.len() - 3);
     script
 }

@@ -1,6 +1,7 @@
 //! A segment that changes between reads, and whose checksums are put right before each.
 
 use std::fs;
+use std::ops::Range;
 use std::time::Duration;
 
 use tenured::event::Report;
@@ -11,55 +12,39 @@ use tenured_publish::{
     Concurrent, Incident, Kind, Promotion, Publisher, RememberedSet, Sizes, Timestamp, Tuning, Unit,
 };
 
-use super::judge::Judge;
 use super::script::{self, Step};
+use super::{Target, count_pauses};
 
-/// As far as a script can write.
-const MAX_BYTES: usize = 1 << 20;
+pub const TARGET: Target =
+    Target { name: "segment", max_len: 3072, seeds, run: |input| count_pauses(decode, input) };
+
+/// Room for the seeds' segments. A header that claims more describes a truncated file.
+const MAX_BYTES: usize = 96 << 10;
 /// The daemon comes back for the rest at its own pace.
-const READS_PER_POLL: usize = 4;
-const MAX_POLLS: usize = 32;
+const READS_PER_POLL: usize = 2;
 
-/// Returns how many series came of it.
-pub fn run(input: &[u8]) -> usize {
-    let (mut file, mut reader, mut judge) = (Vec::new(), None, Judge::new());
-    let (mut is_cut, mut polls) = (false, 0);
+pub fn decode(input: &[u8], hear: &mut dyn FnMut(Report)) {
+    let (mut file, mut reader) = (vec![0; MAX_BYTES], None);
     for step in script::steps(input) {
         match step {
-            Step::Write { offset, bytes } => {
-                grow(&mut file, offset + bytes.len());
-                file[offset..][..bytes.len()].copy_from_slice(bytes);
-            }
-            Step::Truncate(len) => {
-                file.truncate(len);
-                is_cut = true;
-            }
-            Step::Poll if polls < MAX_POLLS => {
-                polls += 1;
+            Step::Write { offset, bytes } => script::overwrite(&mut file, offset, bytes),
+            Step::Truncate(len) => file.truncate(len),
+            Step::Poll => {
                 let Some(geometry) = seal_header(&mut file) else { continue };
-                if !is_cut {
-                    grow(&mut file, geometry.file_bytes().min(MAX_BYTES));
-                }
                 seal_records(&mut file, geometry);
                 reader = reader.or_else(|| open(&file, geometry));
                 let Some(reader) = &mut reader else { continue };
                 for _ in 0..READS_PER_POLL {
                     let mut report = Report::default();
                     let progress = reader.read(&file[..], &mut report);
-                    judge.hear(report);
-                    if !progress.is_ok_and(|it| it.is_behind) {
+                    hear(report);
+                    if !progress.is_ok_and(|progress| progress.is_behind) {
                         break;
                     }
                 }
             }
-            Step::Poll => break,
         }
     }
-    judge.verdict()
-}
-
-fn grow(file: &mut Vec<u8>, len: usize) {
-    file.extend_from_slice(&vec![0; len.saturating_sub(file.len())]);
 }
 
 /// An odd pid stands for a publisher that is younger than the daemon.
@@ -102,22 +87,23 @@ fn seal(words: &mut [[u8; WORD]]) {
     }
 }
 
-/// Segments from the real publisher: short and long, older than the daemon and younger.
-pub fn seeds() -> Vec<Vec<u8>> {
+/// Segments from the real publisher, older than the daemon and younger.
+fn seeds() -> Vec<Vec<u8>> {
     let mut seeds = Vec::new();
-    for mut states in [1, 4].map(publish) {
+    for mut states in [0..1, 1..3, 3..4].map(publish) {
+        assert!(states[0].len() <= MAX_BYTES, "{}", states[0].len());
         for pid in [2u64, 3] {
             for state in &mut states {
                 state.as_chunks_mut().0[header::PID_OFFSET] = pid.to_ne_bytes();
             }
-            seeds.push(script::of_states(&states));
+            seeds.push(script::of_changes(&[0; MAX_BYTES], &states));
         }
     }
     seeds
 }
 
-/// A segment after each of some marking cycles, which use all that a publisher can say.
-fn publish(cycles: u64) -> Vec<Vec<u8>> {
+/// A segment after each of some steps of a marking cycle, which use all that a publisher can say.
+fn publish(wanted: Range<usize>) -> Vec<Vec<u8>> {
     let area = tempfile::tempdir().unwrap();
     let builder = Publisher::builder("seed").promotion(Promotion::Exact).incidents(&Incident::ALL);
     let publisher = builder.writers(2).ring_bytes(0).area_dir(area.path()).open();
@@ -139,18 +125,16 @@ fn publish(cycles: u64) -> Vec<Vec<u8>> {
     let (mut writer, mut marker) = (publisher.writer(), publisher.writer());
     let (workers, born, ms) = (publisher.workers(2), Timestamp::now(), Duration::from_millis);
 
-    let mut cycle = |number: u64| {
-        let at = |step| Timestamp::from_nanos(born.as_nanos() + (number * 4 + step) * 900_000_000);
-        for (index, (kind, step, phase)) in (0..).zip(steps) {
-            workers.worker(0).record(scan, ms(1));
-            workers.worker(1).record(phase, ms(2));
-            workers.worker(1).count(cards, 7);
-            let mut pause = writer.past(kind, at(index), ms(5 + number));
-            pause.step(step).cause(cause).workers(&workers).promoted(1 << 20).survived(1 << 19);
-            pause.before(sizes(40 + number)).after(sizes(20 + number));
-            pause.commit();
-        }
-        marker.concurrent(mark, Concurrent { duration: ms(700), ..Concurrent::since(at(0)) });
+    let mut take_step = |(number, &(kind, step, phase)): (u64, _)| {
+        let at = Timestamp::from_nanos(born.as_nanos() + number * 900_000_000);
+        workers.worker(0).record(scan, ms(1));
+        workers.worker(1).record(phase, ms(2));
+        workers.worker(1).count(cards, 7);
+        let mut pause = writer.past(kind, at, ms(5 + number));
+        pause.step(step).cause(cause).workers(&workers).promoted(1 << 20).survived(1 << 19);
+        pause.before(sizes(40 + number)).after(sizes(20 + number));
+        pause.commit();
+        marker.concurrent(mark, Concurrent { duration: ms(700), ..Concurrent::since(at) });
         marker.remembered_set(RememberedSet::default());
         marker.incident(Incident::AllocationStall, Some(ms(3)));
         freed.add(20 << 20);
@@ -158,7 +142,7 @@ fn publish(cycles: u64) -> Vec<Vec<u8>> {
         publisher.set_heap(sizes(21));
         fs::read(&path).unwrap()
     };
-    (0..cycles).map(&mut cycle).collect()
+    (0..).zip(&steps[wanted]).map(&mut take_step).collect()
 }
 
 fn sizes(used_mib: u64) -> Sizes {

@@ -55,8 +55,8 @@ pub fn executable_name(process: &Process) -> io::Result<String> {
     Ok(undeleted(path.as_bytes()).file_name().unwrap_or_default().to_string_lossy().into_owned())
 }
 
-pub struct Executable {
-    file: File,
+pub struct Executable<F = File> {
+    file: F,
     entry: u64,
     sections: Vec<SectionHeader64<Native>>,
     section_names: Vec<u8>,
@@ -65,7 +65,12 @@ pub struct Executable {
 impl Executable {
     /// Fails with [`io::ErrorKind::InvalidData`] unless it is a 64-bit program with sections.
     pub fn open(process: &Process) -> io::Result<Self> {
-        let file = process.open_file("exe")?;
+        Self::read(process.open_file("exe")?)
+    }
+}
+
+impl<F: Memory> Executable<F> {
+    pub fn read(file: F) -> io::Result<Self> {
         let header: FileHeader64<Native> = file.element(0, 0)?;
         if header.e_ident.magic != elf::ELFMAG || header.e_ident.class != elf::ELFCLASS64 {
             return Err(malformed("the program is not 64-bit ELF"));
@@ -107,7 +112,11 @@ impl Executable {
     }
 }
 
-fn read_section(file: &File, header: &SectionHeader64<Native>, most: u64) -> io::Result<Vec<u8>> {
+fn read_section(
+    file: &impl Memory,
+    header: &SectionHeader64<Native>,
+    most: u64,
+) -> io::Result<Vec<u8>> {
     file.bytes(header.sh_offset.get(Native), header.sh_size.get(Native).min(most) as usize)
 }
 

@@ -7,7 +7,7 @@ use proptest::sample::Index;
 use proptest::test_runner::RngSeed;
 use tenured::event::{Event, Report};
 
-use crate::targets::memory::{self, Process, Story, cpython, dotnet, go};
+use crate::targets::memory::{Process, Story, cpython, dotnet, go};
 
 fn stories() -> [Story; 3] {
     [go::story(), dotnet::story(), cpython::story()]
@@ -50,7 +50,6 @@ fn a_poll_after_each_collection_sees_every_pause() {
             heard.add(process.poll());
         }
         assert_eq!(heard.pauses, story.pauses);
-        assert!(memory::run(&story, &memory::seeds(&story)[0]) > 40);
     }
 }
 

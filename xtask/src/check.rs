@@ -6,9 +6,14 @@ use crate::shell::Steps;
 /// The program that each needs, and its command line.
 const LINTS: &[(&str, &str)] = &[
     ("cargo", "cargo fmt --all --check"),
-    ("cargo", "cargo clippy --workspace --all-targets --locked -- -D warnings"),
-    ("cargo", "cargo fmt --manifest-path fuzz/Cargo.toml --check"),
-    ("cargo-deny", "cargo-deny --workspace check --config xtask/deny.toml licenses sources"),
+    (
+        "cargo",
+        "cargo clippy --workspace --all-targets --features libfuzzer --locked -- -D warnings",
+    ),
+    (
+        "cargo-deny",
+        "cargo-deny --workspace --all-features check --config xtask/deny.toml licenses sources",
+    ),
     ("actionlint", "actionlint .github/workflows/*.yml"),
     ("shellcheck", "shellcheck .ci/run deploy/debian/p* $(git ls-files '*.sh')"),
     ("clang-format", "cd publishers/c && clang-format --dry-run -Werror boehm/*.[ch] tests/*.c"),

@@ -2,6 +2,7 @@
 
 mod check;
 mod deb;
+mod fuzz;
 mod install;
 mod release;
 mod shell;
@@ -18,6 +19,8 @@ usage: cargo xtask TASK
   install         install the JDKs, servers and linters that the checks use
   lint            run the formatters and linters
   bless           rewrite the generated files that tests compare against
+  fuzz [RUNS] [TARGET...]
+                  fuzz the decoders, by default all of them with 2 million inputs each
   deb             build the Debian package
   release [PART]  build the parts of a release into target/dist
   check-launchers see what a real Tomcat and a real Spark job are called
@@ -32,6 +35,7 @@ fn main() -> anyhow::Result<()> {
         Some("install") => install::everything().finish(),
         Some("lint") => check::lint().finish(),
         Some("bless") => check::bless(),
+        Some("fuzz") => fuzz::run(&Vec::from_iter(env::args().skip(2))),
         Some("deb") => deb::run().map(|package| println!("{}", package.display())),
         Some("release") => release::run(&Vec::from_iter(env::args().skip(2))),
         Some("check-launchers") => check::launchers(),

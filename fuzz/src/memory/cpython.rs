@@ -6,6 +6,7 @@ use tenured::source::cpython::{CpythonReader, Home};
 
 use super::{BORN_NS, Story};
 
+const WORDS: usize = 640;
 const RUNTIME: usize = 8;
 const INTERPRETER: usize = 200;
 const COLLECTOR: usize = INTERPRETER + 50;
@@ -50,5 +51,10 @@ pub fn story() -> Story {
             (COLLECTOR + 14, 0),
         ]);
     }
-    Story { chapters, pauses, reader: || Box::new(CpythonReader::new(Home::Library(0))) }
+    Story {
+        words: WORDS,
+        chapters,
+        pauses,
+        reader: || Box::new(CpythonReader::new(Home::Library(0))),
+    }
 }

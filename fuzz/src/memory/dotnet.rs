@@ -6,6 +6,7 @@ use tenured::source::dotnet::DotnetReader;
 
 use super::{BORN_NS, Story};
 
+const WORDS: usize = 1024;
 const PLAN: usize = 400;
 const YOUNG: usize = 512;
 const FULL: usize = YOUNG + 31;
@@ -55,5 +56,5 @@ pub fn story() -> Story {
         ]);
         chapters.push(writes);
     }
-    Story { chapters, pauses, reader: || Box::new(DotnetReader::new(0)) }
+    Story { words: WORDS, chapters, pauses, reader: || Box::new(DotnetReader::new(0)) }
 }

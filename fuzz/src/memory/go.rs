@@ -4,8 +4,9 @@ use std::time::Duration;
 
 use tenured::source::go::{GoReader, Layout};
 
-use super::{BORN_NS, BORN_UNIX_NS, Story, WORDS};
+use super::{BORN_NS, BORN_UNIX_NS, Story};
 
+const WORDS: usize = 1536;
 const PACER: usize = 8;
 const WORK_END: usize = 80;
 const RING: usize = 128;
@@ -57,5 +58,5 @@ pub fn story() -> Story {
         let everything = 0..8 * WORDS as u64;
         Box::new(GoReader::new(Layout::of(26).unwrap(), vec![everything])) as _
     };
-    Story { chapters, pauses, reader }
+    Story { words: WORDS, chapters, pauses, reader }
 }

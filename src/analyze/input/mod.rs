@@ -10,7 +10,7 @@ mod compression;
 mod order;
 mod parts;
 mod refusal;
-mod shape;
+pub mod shape;
 mod spool;
 mod survey;
 

@@ -22,8 +22,7 @@ use crate::event::{Knob, LiveDataFrom, Traits};
 use crate::host::{Executable, ExecutableId, Process, executable_name};
 use crate::naming::Namer;
 pub use reader::GoReader;
-pub use release::Layout;
-use release::Release;
+pub use release::{Layout, Release};
 
 pub static FAMILY: Family = Family {
     name: "go",

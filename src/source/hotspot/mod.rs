@@ -12,7 +12,7 @@ mod gc;
 mod join;
 mod jvm;
 mod knobs;
-mod launch;
+pub mod launch;
 mod link;
 pub mod log;
 pub mod perfdata;

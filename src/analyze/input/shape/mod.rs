@@ -4,10 +4,10 @@
 //! at least as much of that start. So a clean log is never harmed, and no field has to be known by
 //! its name.
 
-mod csv;
-mod json;
+pub mod csv;
+pub mod json;
 mod reversed;
-mod wrapped;
+pub mod wrapped;
 
 use std::io::{self, Read};
 
@@ -25,7 +25,7 @@ const CHUNK_LEN: usize = 64 << 10;
 const TEXT_MAX: usize = 64 << 10;
 
 /// Rewrites a stream, in bounded memory.
-trait Filter {
+pub trait Filter {
     fn feed(&mut self, bytes: &[u8], out: &mut Vec<u8>);
 
     fn apply(mut self, sample: &[u8]) -> Vec<u8>

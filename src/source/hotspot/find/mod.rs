@@ -5,7 +5,7 @@
 //! taken for the other.
 
 mod maps;
-mod memory;
+pub mod memory;
 
 use std::fs::File;
 use std::io;

@@ -38,7 +38,7 @@ const FILES_READ_WITHIN: Duration = Duration::from_secs(1);
 const WRAPPER_RUNS_FOR: Duration = Duration::from_secs(30);
 
 /// Gives the text of a file that an option names.
-type ReadFile<'a> = dyn FnMut(&str) -> Option<String> + 'a;
+pub type ReadFile<'a> = dyn FnMut(&str) -> Option<String> + 'a;
 
 /// Holds secrets, so it has no `Debug`.
 pub struct Launch {
@@ -69,7 +69,8 @@ impl Launch {
         Self::new(&launcher, &command_line, Environment::of(process), facts, &mut read_file)
     }
 
-    fn new(
+    /// From what has been read of a process already.
+    pub fn new(
         launcher: &str,
         command_line: &[String],
         environment: Environment,

@@ -42,7 +42,7 @@ impl Launch {
         namer.name_process(process, &self.environment, &clues)
     }
 
-    pub(super) fn clues<'a>(&'a self, spark_job: Option<&'a str>) -> Clues<'a> {
+    pub fn clues<'a>(&'a self, spark_job: Option<&'a str>) -> Clues<'a> {
         let mut chosen = NAME_PROPERTIES.iter().filter_map(|name| self.property(name));
         let attribute = self.property("otel.resource.attributes").and_then(service_name_among);
         Clues {
@@ -69,7 +69,7 @@ impl Launch {
     }
 
     /// A job's name, else its main class, else its file. The job's own arguments follow the file.
-    pub(super) fn spark_job(&self) -> Option<String> {
+    pub fn spark_job(&self) -> Option<String> {
         self.program.class().filter(|&class| class == SPARK_SUBMIT)?;
         let (mut name, mut configured, mut class, mut file) = (None, None, None, None);
         let mut arguments = self.arguments.iter().map(String::as_str);

@@ -7,7 +7,7 @@ pub mod parse;
 
 use crate::metric::{Group, Metric};
 use crate::problem::Reason;
-pub use live::{Console, Logs, Writers, advice, expectations};
+pub use live::{Console, Logs, Unwrapper, Writers, advice, expectations};
 
 /// The metrics of this source's readings.
 pub static METRICS: &[&Metric] = &[&UNKNOWN_LINES, &DROPPED_LINES, &GAPS];

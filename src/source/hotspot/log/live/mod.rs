@@ -46,6 +46,7 @@ pub use expect::expectations;
 use followed::{Followed, Harvest};
 use follower::Follower;
 use role::Role;
+pub use unwrap::Unwrapper;
 pub use writers::Writers;
 
 /// All the GC logs of one live JVM.

@@ -1,7 +1,0 @@
-#![no_main]
-
-use tenured_fuzz::{log, sow};
-
-libfuzzer_sys::fuzz_target!(init: sow("log", log::seeds()), |input: &[u8]| {
-    log::run(input);
-});
