@@ -6,9 +6,10 @@ mod trials;
 use std::time::Duration;
 
 use clap::{Parser, ValueEnum};
-use tenured_testkit::{Jdk, tool};
+use tenured_testkit::{Jdk, go_puppet, tool};
 use trials::{churn, restart, upsets};
 
+const HOW: &str = "`cargo xtask install` installs what the soak needs";
 const ROUNDS: u64 = 5;
 /// What the allocator may keep, and the steady runtimes' histories may gain.
 const MEMORY_SLACK_KIB: u64 = 2048;
@@ -20,7 +21,7 @@ struct Options {
     /// Decides the fate of each runtime.
     #[arg(long, default_value_t = 1)]
     seed: u64,
-    /// How many come and go. One in a hundred is a JVM.
+    /// How many come and go. Two in a hundred are JVMs.
     #[arg(long, default_value_t = 10_000, value_parser = clap::value_parser!(u64).range(500..))]
     runtimes: u64,
     /// Passed by Cargo.
@@ -51,7 +52,6 @@ fn main() {
 }
 
 fn run(trial: Trial, options: &Options) {
-    const HOW: &str = "`cargo xtask check` installs what the soak needs";
     let jdk = Jdk::find(17).expect(HOW);
     match trial {
         Trial::Churn => {
@@ -71,8 +71,17 @@ fn run(trial: Trial, options: &Options) {
 
 fn churn(options: &Options, jdks: &[Jdk]) {
     let (seed, runtimes) = (options.seed, options.runtimes / ROUNDS);
-    let plan =
-        churn::Plan { seed, rounds: ROUNDS, runtimes, jvms: runtimes / 100, at_once: 48, jdks };
+    let (jvms, go_puppet) = (runtimes / 100, &go_puppet("1.26", &[]).expect(HOW));
+    let plan = churn::Plan {
+        seed,
+        rounds: ROUNDS,
+        runtimes,
+        jvms,
+        replicas: 3 * jvms,
+        at_once: 48,
+        jdks,
+        go_puppet,
+    };
     let footprints = churn::run(&plan);
     let (start, end) = (footprints[0].memory_kib, footprints[ROUNDS as usize].memory_kib);
     assert!(end <= start + MEMORY_SLACK_KIB, "memory went from {start} KiB to {end} KiB");

@@ -52,7 +52,7 @@ fn run(input: &[u8]) -> usize {
     let settings = policy::Settings { phase_detail: true, ..Default::default() };
     let mut runtime = Runtime::new(identity, Arc::new(settings));
     let (_, decode) = SOURCES[usize::from(choice) % SOURCES.len()];
-    decode(input, &mut |mut report| _ = runtime.absorb(&mut report));
+    decode(input, &mut |mut report| runtime.absorb(&mut report));
 
     let snapshot = Snapshot { runtimes: vec![Arc::new(runtime)], ..Snapshot::default() };
     let mut page = Vec::new();

@@ -107,7 +107,7 @@ fn add_pause(image: &mut [u8], collector: u32, entry: u64) {
 /// A little-endian image with only the entries whose names are wanted.
 fn abridge(image: &[u8], is_wanted: impl Fn(&[u8]) -> bool) -> Vec<u8> {
     let parsed = Image::parse(image).unwrap();
-    let (head, mut rest) = image.split_at(parsed.prologue.first);
+    let (head, mut rest) = image.split_at(prologue::LEN);
     let (mut abridged, mut count) = (head.to_vec(), 0);
     for entry in parsed.entries().unwrap() {
         let len = u32::from_le_bytes(*rest.first_chunk().unwrap());

@@ -61,9 +61,7 @@ fn records() -> Vec<Vec<u8>> {
 
 fn folded() -> Vec<Vec<u8>> {
     let fold = |line: &str, at: usize| format!("{}\n{}\n", &line[..at], line[at..].trim_start());
-    [
-        rewritten("", |line| fold(line, 44)),
-        rewritten("", |line| fold(line, line[..56].rfind(' ').unwrap())),
-    ]
-    .concat()
+    // The parser itself joins the lines of an older log that are broken between words.
+    let [between_words, _] = rewritten("", |line| fold(line, line[..56].rfind(' ').unwrap()));
+    rewritten("", |line| fold(line, 44)).into_iter().chain([between_words]).collect()
 }

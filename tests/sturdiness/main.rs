@@ -5,13 +5,22 @@ mod trials;
 
 use std::time::Duration;
 
-use tenured_testkit::{Jdk, need, tool};
+use tenured_testkit::{Jdk, go_puppet, need, tool};
 use trials::{churn, restart, upsets};
 
 #[test]
 fn runtimes_come_and_go_and_leave_nothing_behind() {
-    let jdks = [need!(Jdk::find(17))];
-    let plan = churn::Plan { seed: 1, rounds: 1, runtimes: 150, jvms: 4, at_once: 16, jdks: &jdks };
+    let (jdks, go_puppet) = (&[need!(Jdk::find(17))], &need!(go_puppet("1.26", &[])));
+    let plan = churn::Plan {
+        seed: 1,
+        rounds: 1,
+        runtimes: 150,
+        jvms: 4,
+        replicas: 12,
+        at_once: 16,
+        jdks,
+        go_puppet,
+    };
     isolated(|| _ = churn::run(&plan));
 }
 

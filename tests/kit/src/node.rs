@@ -14,7 +14,7 @@ use std::thread;
 
 use tempfile::TempDir;
 
-use crate::DaemonBuilder;
+use crate::{Daemon, DaemonBuilder};
 
 const TIME: &str = "2026-01-31T09:00:00.123456789Z";
 
@@ -77,6 +77,14 @@ impl Node {
         let id = format!("{pid:064x}");
         self.place(pid, &format!("system.slice/docker-{id}.scope"));
         ContainerLog::create(self.dir.path().join(format!("docker/{id}/{id}-json.log")), true)
+    }
+
+    /// Shows a daemon that is running already where a process has been put.
+    pub fn show(&self, pid: u32, daemon: &Daemon) {
+        let mut mount = Command::new("nsenter");
+        mount.args(["--mount", "--target", &daemon.process.id().to_string(), "mount", "--bind"]);
+        mount.arg(self.dir.path().join(pid.to_string())).arg(format!("/proc/{pid}/cgroup"));
+        assert!(mount.status().unwrap().success());
     }
 
     /// A daemon on this node, which may read its containers' output.

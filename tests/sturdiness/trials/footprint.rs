@@ -13,7 +13,8 @@ use super::page;
 pub struct Footprint {
     /// Resident, without the pages of its executable and libraries.
     pub memory_kib: u64,
-    pub descriptors: usize,
+    /// What each leads to.
+    pub descriptors: Vec<String>,
     pub threads: u64,
     /// Without the counts of exits, and those of the steady runtimes, which gain some as they go.
     pub series: BTreeSet<String>,
@@ -24,7 +25,9 @@ impl Footprint {
     pub fn of(daemon: &Daemon) -> Self {
         // Before the scrape, whose connection and thread outlast it by a moment.
         let process = Process::new(daemon.process.id() as i32).unwrap();
-        let (status, descriptors) = (process.status().unwrap(), process.fd_count().unwrap());
+        let status = process.status().unwrap();
+        let descriptors =
+            process.fd().unwrap().flatten().map(|open| format!("{:?}", open.target)).collect();
         let page = page::sound(daemon);
         let series = page::samples(&page).map(|(series, _)| series);
         let series = series.filter(|it| !page::outlasts_its_runtime(it));
@@ -39,7 +42,7 @@ impl Footprint {
 
     /// Memory is the benchmark's to judge.
     pub fn is_back_at(&self, start: &Self) -> bool {
-        self.descriptors <= start.descriptors
+        self.descriptors.len() <= start.descriptors.len()
             && self.threads <= start.threads
             && self.series == start.series
             && self.area_files == start.area_files
@@ -49,7 +52,7 @@ impl Footprint {
 impl fmt::Display for Footprint {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let Self { memory_kib, descriptors, threads, series, area_files } = self;
-        write!(f, "{memory_kib} KiB, {descriptors} descriptors, {threads} threads, ")?;
+        write!(f, "{memory_kib} KiB, {} descriptors, {threads} threads, ", descriptors.len())?;
         write!(f, "{} series, {area_files} files in the area", series.len())
     }
 }

@@ -9,6 +9,8 @@ use super::page;
 
 pub const PUBLISHER: &str = "steady-publisher";
 pub const JVM: &str = "steady-jvm";
+/// The daemon holds a descriptor for each worker, so one that starts late would pass for a leak.
+pub const ALL_WORKERS_AT_ONCE: &str = "-XX:-UseDynamicNumberOfGCThreads";
 
 pub struct Steady {
     pub publisher: Actor,
@@ -21,7 +23,7 @@ impl Steady {
         // The daemon cannot follow the log on standard output, which is therefore the oracle.
         let logs = ["-Xlog:gc:stdout", "-Xlog:gc*:file=gc.log::filecount=5,filesize=64k"];
         let heap = ["-XX:+UseG1GC", "-Xmx64m", "-Xmn8m", "-XX:MaxGCPauseMillis=60000"];
-        let jvm = puppet(jdk, JVM, &[&logs[..], &heap].concat());
+        let jvm = puppet(jdk, JVM, &[&logs[..], &heap, &[ALL_WORKERS_AT_ONCE]].concat());
         let mut steady = Self { publisher: Actor::spawn(&daemon.area, PUBLISHER), jvm };
         // A faked clock leaves files' times alone, so what a log held before it was found could
         // pass for an earlier run's.
