@@ -61,7 +61,8 @@ fn records() -> Vec<Vec<u8>> {
 
 fn folded() -> Vec<Vec<u8>> {
     let fold = |line: &str, at: usize| format!("{}\n{}\n", &line[..at], line[at..].trim_start());
-    // The parser itself joins the lines of an older log that are broken between words.
-    let [between_words, _] = rewritten("", |line| fold(line, line[..56].rfind(' ').unwrap()));
-    rewritten("", |line| fold(line, 44)).into_iter().chain([between_words]).collect()
+    // The parser needs no help with JDK 8's lines that are cut within a word.
+    let [cut, _] = rewritten("", |line| fold(line, 44));
+    let between_words = rewritten("", |line| fold(line, line[..56].rfind(' ').unwrap()));
+    between_words.into_iter().chain([cut]).collect()
 }
