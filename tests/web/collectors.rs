@@ -42,6 +42,7 @@ fn it_tells_the_truth_about_each_collector() {
     let mut g1 = open("G1");
     browser.wait_for("#background", "MaxHeapSize");
     browser.wait_for("#figures", "Process memory");
+    browser.wait_for("#figures", "No old collection has measured the live data.");
     assert!(!browser.texts("#figures")[0].contains("\n0\u{a0}B"), "it has not collected yet");
     g1.run("gc");
     browser.click("#latest tbody tr");
