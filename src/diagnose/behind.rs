@@ -30,7 +30,8 @@ pub static COLLECTOR_BEHIND: Rule = Rule {
         fewer are info.",
     runbook: "If `heap_full` or `heap_growing` holds too, start there. Otherwise the program \
         allocates faster than the collector frees: give it more heap or more concurrent \
-        threads, or start marking earlier.",
+        threads, or start marking earlier. From JDK 9 on, G1 soon replaces the start that it was \
+        given with one of its own, unless it also has `-XX:-G1UseAdaptiveIHOP`.",
     lingers: Duration::from_secs(120),
     judge,
     lacks: |_| None,

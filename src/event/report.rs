@@ -54,10 +54,10 @@ pub struct Identity {
     pub unruled: Option<Arc<Unruled>>,
 }
 
-/// What the operator's rules can ask of a runtime, beyond the rest of its identity. None of it is shown.
+/// What the operator's rules can match, beyond the rest of a runtime's identity. It is never shown.
 #[derive(Debug, Default, PartialEq)]
 pub struct Unruled {
-    /// As they are with no rules.
+    /// The name that the runtime has without rules.
     pub application: Name,
     pub generic_program: Option<u64>,
     pub main_class: Option<String>,

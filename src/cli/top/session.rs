@@ -91,7 +91,9 @@ fn poll(
             }),
         };
         rest = match &answer {
-            Ok(Answer::Listing(it)) => interval.max(REST_PER_RUNTIME * it.runtimes.len() as u32),
+            Ok(Answer::Listing(listing)) => {
+                interval.max(REST_PER_RUNTIME * listing.runtimes.len() as u32)
+            }
             _ => interval,
         };
         let answer = answer.unwrap_or_else(|error| Answer::Failure(error.to_string()));
