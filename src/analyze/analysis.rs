@@ -33,7 +33,7 @@ struct Ratios {
 impl Analysis {
     /// Fails if `criteria` ask about something that the logs do not tell.
     pub fn new(log: Log, baseline: Option<Log>, criteria: &Criteria) -> anyhow::Result<Self> {
-        let (baseline, old_subject) = baseline.map(|it| (it.summary, it.subject)).unzip();
+        let (baseline, old_subject) = baseline.map(|log| (log.summary, log.subject)).unzip();
         let comparison = baseline.map(|baseline| Comparison::new(baseline, &log.summary));
         let gate = Gate::new(criteria, &log.summary, comparison.as_ref())?;
         let ratios = comparison.is_some().then(|| Ratios {
@@ -53,10 +53,12 @@ impl Analysis {
         let [subject, baseline] = std::mem::take(&mut self.subjects);
         let mut document = Document::from(subject?);
         document.comparison =
-            self.comparison.as_ref().zip(baseline).map(|(it, baseline)| document::Comparison {
-                baseline,
-                explanations: changes::explanations(it, &self.summary),
-                tables: changes::tables(it, &self.summary),
+            self.comparison.as_ref().zip(baseline).map(|(comparison, baseline)| {
+                document::Comparison {
+                    baseline,
+                    explanations: changes::explanations(comparison, &self.summary),
+                    tables: changes::tables(comparison, &self.summary),
+                }
             });
         document.gate = self.gate.as_ref().map(|gate| document::Gate {
             passed: gate.passed,

@@ -82,7 +82,7 @@ impl Axis {
 
     /// The piece that holds a time of one run's log, or else that run's nearest.
     pub fn piece(&self, run: u32, log_time: Duration) -> Option<&Piece> {
-        let is_before = |it: &Piece| (it.clock.run, it.log_time) <= (run, log_time);
+        let is_before = |piece: &Piece| (piece.clock.run, piece.log_time) <= (run, log_time);
         let next = self.pieces.partition_point(is_before);
         self.pieces[next.saturating_sub(1)..].iter().take(2).find(|it| it.clock.run == run)
     }

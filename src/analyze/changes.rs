@@ -46,7 +46,8 @@ fn rules(summary: &Summary) -> BTreeSet<&str> {
 /// Only settings that both logs state, since a thinner log has not changed what it leaves out.
 fn differences(baseline: &Summary, new: &Summary) -> Vec<String> {
     let differs = |(name, old): &(Name, String)| {
-        let (_, value) = new.settings.iter().find(|it| it.0 == *name && it.1 != *old)?;
+        let (_, value) =
+            new.settings.iter().find(|(known, value)| known == name && value != old)?;
         Some(format!("{name} from {old} to {value}"))
     };
     baseline.settings.iter().filter_map(differs).collect()
@@ -145,7 +146,7 @@ fn pauses(group: &GroupChange) -> ChangeTable {
 fn work(comparison: &Comparison, new: &Summary) -> ChangeTable {
     let logs = [&comparison.baseline, new];
     let mut rows: Vec<_> = (comparison.work_changes.iter())
-        .filter(|it| it.change.baseline > Some(0.0) || it.change.new > Some(0.0))
+        .filter(|work| work.change.baseline > Some(0.0) || work.change.new > Some(0.0))
         .map(|WorkChange { measure, change }| {
             row(measure.noun().trim_start_matches("number of "), *change, measure.unit())
         })
@@ -166,7 +167,8 @@ fn work(comparison: &Comparison, new: &Summary) -> ChangeTable {
 }
 
 fn phases(group: &GroupChange) -> ChangeTable {
-    let timed = group.phases.iter().filter(|it| it.baseline_seconds + it.new_seconds > 0.0);
+    let timed =
+        group.phases.iter().filter(|phase| phase.baseline_seconds + phase.new_seconds > 0.0);
     let rows = timed.map(|phase| ChangeRow {
         label: phase.phase.to_string(),
         baseline: seconds(phase.baseline_seconds),

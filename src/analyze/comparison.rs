@@ -66,12 +66,14 @@ type Side = Option<(Durations, Option<f64>)>;
 
 impl Comparison {
     pub fn new(baseline: Summary, new: &Summary) -> Self {
-        let whole = |it: &Summary| Some((it.pauses, it.cost_ratio));
+        let whole = |log: &Summary| Some((log.pauses, log.cost_ratio));
         let mut changes = vec![GroupChange::new(None, whole(&baseline), whole(new))];
         for kind in Kind::ALL {
-            let [old, new] = [&baseline, new].map(|it| it.kinds.iter().find(|it| it.kind == kind));
+            let [old, new] =
+                [&baseline, new].map(|log| log.kinds.iter().find(|it| it.kind == kind));
             if old.or(new).is_some() {
-                let side = |it: Option<&KindSummary>| it.map(|it| (it.durations, it.cost_ratio));
+                let side =
+                    |kind: Option<&KindSummary>| kind.map(|kind| (kind.durations, kind.cost_ratio));
                 let phases =
                     old.zip(new).map(|(old, new)| PhaseChange::all(old, new)).unwrap_or_default();
                 changes.push(GroupChange {
@@ -102,7 +104,7 @@ impl Comparison {
 impl GroupChange {
     fn new(kind: Option<Kind>, baseline: Side, new: Side) -> Self {
         let of = |figure: fn(Durations) -> f64| {
-            Change::new([baseline, new].map(|it| Some(figure(it?.0))))
+            Change::new([baseline, new].map(|side| side.map(|(pauses, _)| figure(pauses))))
         };
         let variance_of_mean = |side: Side| {
             let (pauses, _) = side.filter(|(pauses, _)| pauses.count > 1)?;
@@ -113,13 +115,14 @@ impl GroupChange {
         Self {
             kind,
             count: Change::new(
-                [baseline, new].map(|it| Some(it.map_or(0.0, |it| it.0.count as f64))),
+                [baseline, new]
+                    .map(|side| Some(side.map_or(0.0, |(pauses, _)| pauses.count as f64))),
             ),
             mean_seconds: of(|it| it.mean_seconds).with_noise(noise),
             p50_seconds: of(|it| it.p50_seconds),
             p99_seconds: of(|it| it.p99_seconds),
             max_seconds: of(|it| it.max_seconds),
-            cost_ratio: Change::new([baseline, new].map(|it| it?.1)),
+            cost_ratio: Change::new([baseline, new].map(|side| side.and_then(|(_, cost)| cost))),
             phases: Vec::new(),
         }
     }
@@ -142,8 +145,10 @@ impl GroupChange {
 
 impl Change {
     pub fn new([baseline, new]: [Option<f64>; 2]) -> Self {
-        let ratio =
-            baseline.zip(new).map(|(baseline, new)| new / baseline).filter(|it| it.is_finite());
+        let ratio = baseline
+            .zip(new)
+            .map(|(baseline, new)| new / baseline)
+            .filter(|ratio| ratio.is_finite());
         Self { baseline, new, ratio, within_noise: None }
     }
 

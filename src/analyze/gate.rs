@@ -228,6 +228,8 @@ impl Gate {
 
 fn is_weighty(group: &GroupChange, new: &Summary) -> bool {
     let seconds = group.count.new.zip(group.mean_seconds.new).map(|(count, mean)| count * mean);
-    [group.count.baseline, group.count.new].iter().all(|&it| it >= Some(JUDGED_FROM_COUNT as f64))
+    [group.count.baseline, group.count.new]
+        .iter()
+        .all(|&count| count >= Some(JUDGED_FROM_COUNT as f64))
         && seconds >= Some(JUDGED_FROM_SHARE * new.pause_seconds)
 }

@@ -146,10 +146,11 @@ impl Measure {
                 .map(|time| time.as_secs_f64())
                 .map_err(|_| "expected a time with its unit, such as 200ms"),
             Self::Cost => {
-                let (number, whole) = text.strip_suffix('%').map_or((text, 1.0), |it| (it, 100.0));
+                let (number, whole) =
+                    text.strip_suffix('%').map_or((text, 1.0), |number| (number, 100.0));
                 let share = number.trim().parse().map(|number: f64| number / whole).ok();
                 share
-                    .filter(|it| (0.0..=1.0).contains(it))
+                    .filter(|share| (0.0..=1.0).contains(share))
                     .ok_or("expected a share, such as 5% or 0.05")
             }
             Self::Allocation | Self::Promotion | Self::Live => parse_size(text),

@@ -25,7 +25,10 @@ pub fn of(paths: &[PathBuf], summary: &Summary, mut replay: Replay) -> Option<Su
         name: name(paths),
         description: text::subject(summary),
         runs: runs(&replay.axis),
-        findings: RunFinding::by_rule(&summary.diagnosis).iter().map(|it| finding(it)).collect(),
+        findings: RunFinding::by_rule(&summary.diagnosis)
+            .iter()
+            .map(|runs| finding(runs))
+            .collect(),
         notes: summary.notes.clone(),
         unjudged: summary.unjudged.clone(),
         figures: Figures {
@@ -38,12 +41,16 @@ pub fn of(paths: &[PathBuf], summary: &Summary, mut replay: Replay) -> Option<Su
             heap_max_bytes: memory.heap_max_bytes,
         },
         kinds: (summary.kinds.iter())
-            .map(|it| KindRow::new(it.kind, lengths(it.durations), totals))
+            .map(|kind| KindRow::new(kind.kind, lengths(kind.durations), totals))
             .collect(),
         concurrent_phases: document::concurrent_phases(totals),
         sizing: summary.sizing.clone(),
         distribution: bands.rows(),
-        longest: replay.longest.iter().map(|it| LongPause::new(it.at, &it.pause)).collect(),
+        longest: replay
+            .longest
+            .iter()
+            .map(|ranked| LongPause::new(ranked.at, &ranked.pause))
+            .collect(),
         settings: summary.settings.clone(),
         series: course.into(),
     })

@@ -78,7 +78,9 @@ fn survey(parts: Vec<Part>) -> anyhow::Result<(Vec<Part>, Vec<Placed>)> {
 }
 
 fn chains(mut parts: Vec<Placed>) -> Vec<Chain> {
-    parts.sort_by_key(|it| (it.first, it.part.modified, it.name.number.unwrap_or(u32::MAX)));
+    parts.sort_by_key(|placed| {
+        (placed.first, placed.part.modified, placed.name.number.unwrap_or(u32::MAX))
+    });
     let mut chains: Vec<Chain> = Vec::new();
     for part in parts {
         let fitting = chains.iter_mut().rev().filter(|chain| chain.last().joins(&part));

@@ -76,7 +76,7 @@ impl RotatedName {
         let plain = compression::SUFFIXES.iter().find_map(|suffix| path.strip_suffix(suffix));
         let path = plain.unwrap_or(path);
         let (path, is_current) =
-            path.strip_suffix(".current").map_or((path, false), |it| (it, true));
+            path.strip_suffix(".current").map_or((path, false), |path| (path, true));
         let numbered = path.rsplit_once('.').and_then(|(stem, number)| {
             Some((stem, number.parse().ok().filter(|&number| number <= NUMBER_MAX)?))
         });

@@ -150,10 +150,10 @@ impl OldCollections {
     pub(super) fn new(model: &Model) -> Self {
         let Model { major, sizing, .. } = model;
         let interval_seconds = major.concurrent_interval.get();
-        let full = |it: &FullCollections| Cost {
-            seconds: it.work.get(),
-            interval_seconds: it.interval.get(),
-            cost_ratio: it.cost.get(),
+        let full = |full: &FullCollections| Cost {
+            seconds: full.work.get(),
+            interval_seconds: full.interval.get(),
+            cost_ratio: full.cost.get(),
         };
         let of_kinds = model.slopes.iter().map(|(kind, slopes)| (kind.label(), slopes));
         let of_steps = sizing.marking_pauses.iter().map(|pause| (pause.step, &pause.slopes));

@@ -84,7 +84,7 @@ impl Summary {
             .axis
             .end()
             .map(|end| end.as_secs_f64())
-            .filter(|&it| it > 0.0 && pauses.count > 1);
+            .filter(|&seconds| seconds > 0.0 && pauses.count > 1);
         let unobserved = replay.axis.unobserved_seconds();
         let least = if pauses.count > FEW_PAUSES { 0.0 } else { FEW_PAUSES_SECONDS };
         let observed = elapsed.map(|elapsed| elapsed - unobserved).filter(|&time| time > least);
@@ -93,16 +93,20 @@ impl Summary {
             ends.map(|(first, last)| [(first.clock, first.log_time), (last.clock, last.log_end())]);
         let [first_date, last_date] =
             ends.map(|ends| ends.map(|(clock, time)| clock.utc(time))).unwrap_or_default();
-        let diagnosis: Vec<_> =
-            replay.verdicts.all().iter().map(|it| RunFinding::new(it, &replay.axis)).collect();
+        let diagnosis: Vec<_> = replay
+            .verdicts
+            .all()
+            .iter()
+            .map(|verdict| RunFinding::new(verdict, &replay.axis))
+            .collect();
         let unjudged = (Diagnosis::default().unjudged(Evidence::new(model, *now)))
             .filter(|(rule, _)| diagnosis.iter().all(|found| found.finding.rule != rule.name))
             .map(Unjudged::from)
             .collect();
-        let incidents = totals.incidents.iter().map(|it| Count {
-            name: Name::new_static(it.label()),
-            count: it.count,
-            seconds: Some(it.seconds).filter(|&seconds| seconds > 0.0),
+        let incidents = totals.incidents.iter().map(|incident| Count {
+            name: Name::new_static(incident.label()),
+            count: incident.count,
+            seconds: Some(incident.seconds).filter(|&seconds| seconds > 0.0),
             max_seconds: None,
         });
         let mut summary = Self {
@@ -135,7 +139,7 @@ impl Summary {
             kinds: totals
                 .breakdown
                 .iter()
-                .map(|(kind, it)| KindSummary::new(kind, it, replay, observed))
+                .map(|(kind, pauses)| KindSummary::new(kind, pauses, replay, observed))
                 .collect(),
             longest: replay.longest.iter().take(LONGEST_LISTED).map(LongPause::new).collect(),
             incidents: incidents.collect(),

@@ -160,9 +160,9 @@ impl KindSummary {
             kind,
             durations,
             cost_ratio: elapsed.map(|elapsed| (durations.seconds / elapsed).min(1.0)),
-            avg_seconds: averages.and_then(|it| it.duration.average()),
-            padded_avg_seconds: averages.and_then(|it| it.duration.padded()),
-            interval_avg_seconds: averages.and_then(|it| it.interval.get()),
+            avg_seconds: averages.and_then(|pauses| pauses.duration.average()),
+            padded_avg_seconds: averages.and_then(|pauses| pauses.duration.padded()),
+            interval_avg_seconds: averages.and_then(|pauses| pauses.interval.get()),
             next_pause: replay.last.model.next_pause(kind).map(Estimate::from),
             steps,
             causes: Count::all(breakdown.causes.iter()),
@@ -182,11 +182,11 @@ impl Count {
     pub(super) fn all<'a>(tallies: impl Iterator<Item = (&'a Name, &'a Tally)>) -> Vec<Self> {
         let mut tallies: Vec<_> = tallies.collect();
         tallies.sort_by(|(_, a), (_, b)| b.seconds.total_cmp(&a.seconds));
-        let count = |(name, it): (&Name, &Tally)| Self {
+        let count = |(name, tally): (&Name, &Tally)| Self {
             name: name.clone(),
-            count: it.count,
-            seconds: Some(it.seconds),
-            max_seconds: Some(it.longest),
+            count: tally.count,
+            seconds: Some(tally.seconds),
+            max_seconds: Some(tally.longest),
         };
         tallies.into_iter().map(count).collect()
     }
@@ -207,15 +207,18 @@ impl PhaseSummary {
             items: stats
                 .items
                 .iter()
-                .map(|(item, it)| ItemSummary {
+                .map(|(item, workers)| ItemSummary {
                     item: item.clone(),
-                    workers: WorkerSummary::new(it),
+                    workers: WorkerSummary::new(workers),
                 })
                 .collect(),
         };
-        let mut main: Vec<_> = phases.main().map(|(name, it)| summarize(None, name, it)).collect();
-        let mut finer: Vec<_> =
-            phases.finer().map(|(within, name, it)| summarize(Some(within), name, it)).collect();
+        let mut main: Vec<_> =
+            phases.main().map(|(name, stats)| summarize(None, name, stats)).collect();
+        let mut finer: Vec<_> = phases
+            .finer()
+            .map(|(within, name, stats)| summarize(Some(within), name, stats))
+            .collect();
         for list in [&mut main, &mut finer] {
             list.sort_by(|a, b| b.seconds.total_cmp(&a.seconds));
         }
@@ -244,7 +247,10 @@ impl LongPause {
         Self {
             seconds: pause.duration.as_secs_f64(),
             run: clock.run,
-            uptime_seconds: pause.start.and_then(|it| clock.uptime(it)).map(|it| it.as_secs_f64()),
+            uptime_seconds: pause
+                .start
+                .and_then(|start| clock.uptime(start))
+                .map(|it| it.as_secs_f64()),
             date: pause.start.and_then(|start| clock.utc(start)),
             began: pause.start.map(|start| clock.stamp(start)),
             kind: pause.kind,

@@ -58,79 +58,85 @@ fn memory(it: &Memory) -> Table {
 
 fn concurrent(summary: &Summary) -> Table {
     let mut table = Table::new(&["Concurrent phases", "count", "total", "mean", "max"]);
-    for it in &summary.concurrent_phases {
-        let times = [it.seconds, it.seconds.map(|total| total / it.count as f64), it.max_seconds];
+    for phase in &summary.concurrent_phases {
+        let times = [
+            phase.seconds,
+            phase.seconds.map(|total| total / phase.count as f64),
+            phase.max_seconds,
+        ];
         table.row(
             0,
-            &it.name,
-            [it.count.to_string()].into_iter().chain(times.map(|it| known(it, seconds))),
+            &phase.name,
+            [phase.count.to_string()].into_iter().chain(times.map(|time| known(time, seconds))),
         );
     }
     table
 }
 
-fn marking(it: &Marking) -> Table {
+fn marking(marking: &Marking) -> Table {
     let resets: Vec<_> =
-        it.resets.iter().map(|(reason, count)| format!("{count} {reason}")).collect();
-    let timed = it.latest_seconds.map(|_| it.cycles_timed.to_string());
+        marking.resets.iter().map(|(reason, count)| format!("{count} {reason}")).collect();
+    let timed = marking.latest_seconds.map(|_| marking.cycles_timed.to_string());
     facts(
         "Marking, up to the first mixed pause",
         [
             (
                 "old allocation",
-                it.old_allocation_bytes_per_second.filter(|_| timed.is_some()).map(rate),
+                marking.old_allocation_bytes_per_second.filter(|_| timed.is_some()).map(rate),
             ),
             ("cycles timed", timed),
             ("cycles cut short", (!resets.is_empty()).then(|| resets.join(", "))),
-            ("latest", it.latest_seconds.map(seconds)),
-            ("predicted", it.predicted_seconds.map(seconds)),
-            ("must start at an old occupancy of", it.threshold_bytes.map(bytes)),
+            ("latest", marking.latest_seconds.map(seconds)),
+            ("predicted", marking.predicted_seconds.map(seconds)),
+            ("must start at an old occupancy of", marking.threshold_bytes.map(bytes)),
         ],
     )
 }
 
-fn old_collections(it: &OldCollections) -> Table {
+fn old_collections(old: &OldCollections) -> Table {
     let mut table = Table::new(&["Old collections lately", "time", "every", "cost"]);
     let rows = [
-        ("a cycle's pauses", &it.cycle_pauses),
-        ("a cycle's concurrent work", &it.concurrent),
-        ("compacting full collection", &it.compacting),
-        ("non-compacting full collection", &it.non_compacting),
+        ("a cycle's pauses", &old.cycle_pauses),
+        ("a cycle's concurrent work", &old.concurrent),
+        ("compacting full collection", &old.compacting),
+        ("non-compacting full collection", &old.non_compacting),
     ];
-    for (label, it) in rows.into_iter().filter(|(_, it)| it.seconds.is_some()) {
+    for (label, cost) in rows.into_iter().filter(|(_, cost)| cost.seconds.is_some()) {
         table.row(
             0,
             label,
             [
-                known(it.seconds, seconds),
-                known(it.interval_seconds, seconds),
-                known(it.cost_ratio, percent),
+                known(cost.seconds, seconds),
+                known(cost.interval_seconds, seconds),
+                known(cost.cost_ratio, percent),
             ],
         );
     }
     table
 }
 
-fn balance(it: &OldCollections) -> Table {
-    let shrink =
-        it.young_should_shrink.map(|it| if it { "no: shrink the young generation" } else { "yes" });
+fn balance(old: &OldCollections) -> Table {
+    let shrink = old
+        .young_should_shrink
+        .map(|should| if should { "no: shrink the young generation" } else { "yes" });
     facts(
         "Balance lately",
         [
-            ("time left to the program", it.mutator_cost_ratio.map(percent)),
-            ("time in old collections", it.major_cost_ratio.map(percent)),
-            ("old space free as a sweep starts", it.free_at_sweep_start_bytes.map(bytes)),
-            ("old space free after a collection", it.free_after_resizing_bytes.map(bytes)),
+            ("time left to the program", old.mutator_cost_ratio.map(percent)),
+            ("time in old collections", old.major_cost_ratio.map(percent)),
+            ("old space free as a sweep starts", old.free_at_sweep_start_bytes.map(bytes)),
+            ("old space free after a collection", old.free_after_resizing_bytes.map(bytes)),
             ("marking pauses meet the goal", shrink.map(str::to_owned)),
         ],
     )
 }
 
-fn slopes(it: &OldCollections) -> Table {
+fn slopes(old: &OldCollections) -> Table {
     let mut table = Table::new(&["Pause growth per MiB", "of young size", "of old free space"]);
-    for slope in &it.slopes {
-        let per_mebibyte =
-            |slope: Option<f64>| known(slope.map(|it| it * f64::from(1 << 20)), seconds);
+    for slope in &old.slopes {
+        let per_mebibyte = |slope: Option<f64>| {
+            known(slope.map(|per_byte| per_byte * f64::from(1 << 20)), seconds)
+        };
         table.row(
             0,
             slope.pause,
@@ -140,26 +146,21 @@ fn slopes(it: &OldCollections) -> Table {
     table
 }
 
-fn remembered_sets(it: &RememberedSets) -> Table {
+fn remembered_sets(sets: &RememberedSets) -> Table {
+    let in_seconds = |cpu: f64| format!("{} s", digits(cpu));
     facts(
         "Remembered sets",
         [
-            ("cards refined concurrently", it.refinement_cards.map(whole)),
-            ("cards refined by the program", it.mutator_cards.map(whole)),
-            ("buffers refined concurrently", it.refinement_buffers.map(whole)),
-            ("buffers refined by the program", it.mutator_buffers.map(whole)),
-            ("the program's share lately", it.mutator_ratio.map(percent)),
-            ("coarsenings", it.coarsenings.map(whole)),
-            (
-                "refinement threads' CPU",
-                it.refinement_cpu_seconds.map(|it| format!("{} s", digits(it))),
-            ),
-            (
-                "sampling thread's CPU",
-                it.sampling_cpu_seconds.map(|it| format!("{} s", digits(it))),
-            ),
-            ("size", size(it.size_bytes)),
-            ("occupied cards", it.occupied_cards.map(|cards| cards.to_string())),
+            ("cards refined concurrently", sets.refinement_cards.map(whole)),
+            ("cards refined by the program", sets.mutator_cards.map(whole)),
+            ("buffers refined concurrently", sets.refinement_buffers.map(whole)),
+            ("buffers refined by the program", sets.mutator_buffers.map(whole)),
+            ("the program's share lately", sets.mutator_ratio.map(percent)),
+            ("coarsenings", sets.coarsenings.map(whole)),
+            ("refinement threads' CPU", sets.refinement_cpu_seconds.map(in_seconds)),
+            ("sampling thread's CPU", sets.sampling_cpu_seconds.map(in_seconds)),
+            ("size", size(sets.size_bytes)),
+            ("occupied cards", sets.occupied_cards.map(|cards| cards.to_string())),
         ],
     )
 }

@@ -12,16 +12,21 @@ pub fn by_kind(summary: &Summary) -> Table {
     let mut table = Table::new(&[
         "Pauses", "count", "total", "cost", "every", "mean", "p50", "p90", "p99", "max",
     ]);
-    let cells = |it: &Durations| {
+    let cells = |pauses: &Durations| {
         let elapsed = summary.observed_seconds;
-        let cost = known(elapsed.map(|elapsed| it.seconds / elapsed), percent);
+        let cost = known(elapsed.map(|elapsed| pauses.seconds / elapsed), percent);
         let every = known(
-            elapsed.filter(|_| it.count > 1).map(|elapsed| elapsed / it.count as f64),
+            elapsed.filter(|_| pauses.count > 1).map(|elapsed| elapsed / pauses.count as f64),
             seconds,
         );
-        let lengths =
-            [it.mean_seconds, it.p50_seconds, it.p90_seconds, it.p99_seconds, it.max_seconds];
-        [it.count.to_string(), seconds(it.seconds), cost, every]
+        let lengths = [
+            pauses.mean_seconds,
+            pauses.p50_seconds,
+            pauses.p90_seconds,
+            pauses.p99_seconds,
+            pauses.max_seconds,
+        ];
+        [pauses.count.to_string(), seconds(pauses.seconds), cost, every]
             .into_iter()
             .chain(lengths.map(seconds))
     };
@@ -96,9 +101,9 @@ pub fn course(summary: &Summary) -> Table {
         }
     };
     let positive = |value: f64| (value > 0.0).then_some(value);
-    chart("longest pause", &|it| positive(it.max_seconds), seconds);
-    chart("time paused", &|it| positive(it.pause_seconds), seconds);
-    chart("heap after GC", &|it| it.heap_floor_bytes.map(|it| it as f64), bytes);
+    chart("longest pause", &|stretch| positive(stretch.max_seconds), seconds);
+    chart("time paused", &|stretch| positive(stretch.pause_seconds), seconds);
+    chart("heap after GC", &|stretch| stretch.heap_floor_bytes.map(|floor| floor as f64), bytes);
     table
 }
 
@@ -108,9 +113,13 @@ pub fn phases(kind: &KindSummary) -> Table {
         count(kind.phase_pause_count, &format!("{} pause", kind.kind.label()))
     );
     let mut table = Table::new(&[&title, "total", "mean", "max", "share", "<"]);
-    for it in &kind.phases {
-        let times = [it.seconds, it.mean_seconds, it.max_seconds].map(seconds);
-        table.row(0, &it.phase, times.into_iter().chain([percent(it.share), bar(it.share)]));
+    for phase in &kind.phases {
+        let times = [phase.seconds, phase.mean_seconds, phase.max_seconds].map(seconds);
+        table.row(
+            0,
+            &phase.phase,
+            times.into_iter().chain([percent(phase.share), bar(phase.share)]),
+        );
     }
     table
 }
@@ -120,14 +129,15 @@ pub fn workers(kind: &KindSummary) -> Table {
     let title = format!("Detail of the mean {} pause", kind.kind.label());
     let mut table =
         Table::new(&[&title, "time", "min", "avg", "max", "diff", "sum", "workers", "max/avg"]);
-    let has_parent = |it: &PhaseSummary| {
+    let has_parent = |part: &PhaseSummary| {
         kind.phases
             .iter()
             .chain(&kind.finer_phases)
-            .any(|other| Some(&other.phase) == it.within.as_ref())
+            .any(|other| Some(&other.phase) == part.within.as_ref())
     };
-    if kind.finer_phases.iter().any(|it| it.seconds > 0.0) {
-        for phase in kind.phases.iter().chain(kind.finer_phases.iter().filter(|it| !has_parent(it)))
+    if kind.finer_phases.iter().any(|part| part.seconds > 0.0) {
+        for phase in
+            kind.phases.iter().chain(kind.finer_phases.iter().filter(|part| !has_parent(part)))
         {
             add_with_parts(&mut table, 0, phase, &kind.finer_phases);
         }
@@ -136,13 +146,13 @@ pub fn workers(kind: &KindSummary) -> Table {
 }
 
 fn add_with_parts(table: &mut Table, depth: usize, phase: &PhaseSummary, finer: &[PhaseSummary]) {
-    let columns = |it: WorkerSummary, unit: fn(f64) -> String| {
-        let figures = [it.min, it.avg, it.max, it.diff, it.sum].map(unit);
-        figures.into_iter().chain([format!("{:.1}", it.workers), known(it.imbalance, digits)])
+    let columns = |each: WorkerSummary, unit: fn(f64) -> String| {
+        let figures = [each.min, each.avg, each.max, each.diff, each.sum].map(unit);
+        figures.into_iter().chain([format!("{:.1}", each.workers), known(each.imbalance, digits)])
     };
-    let workers = phase.workers.into_iter().flat_map(|it| columns(it, seconds));
+    let workers = phase.workers.into_iter().flat_map(|workers| columns(workers, seconds));
     table.row(depth, &phase.phase, [seconds(phase.mean_seconds)].into_iter().chain(workers));
-    for item in phase.items.iter().filter(|it| it.workers.sum > 0.0) {
+    for item in phase.items.iter().filter(|item| item.workers.sum > 0.0) {
         table.row(
             depth + 1,
             &format!("# {}", item.item),
@@ -150,7 +160,7 @@ fn add_with_parts(table: &mut Table, depth: usize, phase: &PhaseSummary, finer: 
         );
     }
     for part in
-        finer.iter().filter(|it| it.within.as_ref() == Some(&phase.phase) && it.seconds > 0.0)
+        finer.iter().filter(|part| part.within.as_ref() == Some(&phase.phase) && part.seconds > 0.0)
     {
         add_with_parts(table, depth + 1, part, finer);
     }

@@ -125,7 +125,8 @@ impl Worth {
                 let known =
                     [pause.start.is_some(), pause.after.heap_used.is_some(), pause.cpu.is_some()];
                 pauses += 1;
-                details += known.into_iter().filter(|&it| it).count() + pause.phases.len();
+                details +=
+                    known.into_iter().filter(|&is_known| is_known).count() + pause.phases.len();
             }
         }
         let is_gc_log = parser.facts().format.is_some();

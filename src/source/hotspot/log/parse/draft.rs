@@ -189,8 +189,8 @@ impl Spaces {
                 ..*last
             };
         (
-            sizes(|it| it.before, [heap.0, young.0, old.0]),
-            sizes(|it| it.after, [heap.1, young.1, old.1]),
+            sizes(|space| space.before, [heap.0, young.0, old.0]),
+            sizes(|space| space.after, [heap.1, young.1, old.1]),
         )
     }
 
@@ -216,7 +216,7 @@ impl Regions {
     fn spaces(&self, heap: Change, region_size: Option<u64>) -> Option<Spaces> {
         let young = self.eden?.with_survivors(self.survivor?);
         let others = [self.humongous, self.archive].into_iter().flatten();
-        let old = others.fold(self.old?, |sum, it| sum.combine(it, u64::saturating_add));
+        let old = others.fold(self.old?, |sum, space| sum.combine(space, u64::saturating_add));
         // A log without its header does not tell the size, but it is a power of two, and regions
         // are at least half full.
         let size = region_size.or_else(|| {

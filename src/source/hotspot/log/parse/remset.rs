@@ -69,7 +69,7 @@ impl Summaries {
         } else if let Some(mut rest) = after("Total per region rem sets sizes = ") {
             set.size_bytes = rest.attempt(Scanner::size).or_else(|| rest.integer());
         } else if let Some(mut rest) =
-            after("Processed ").filter(|it| scan::contains(it.0, " cards"))
+            after("Processed ").filter(|rest| scan::contains(rest.0, " cards"))
         {
             set.concurrent_cards = rest.integer();
         } else {

@@ -54,9 +54,10 @@ impl Cycles {
     /// Notes a pause's part in its cycle, and gives it the cycle's cause if it has none.
     pub fn pause(&mut self, place: Place, headline: &mut Headline, journal: &mut Journal) {
         self.settle(journal);
-        let mut own = [self.main, self.minor].into_iter().flatten().filter(|it| it.id == place.id);
+        let mut own =
+            [self.main, self.minor].into_iter().flatten().filter(|cycle| cycle.id == place.id);
         let trigger = self.trigger.filter(|_| journal.is_or_may_be(Gc::Shenandoah));
-        headline.cause = headline.cause.or(own.next().and_then(|it| it.cause)).or(trigger);
+        headline.cause = headline.cause.or(own.next().and_then(|cycle| cycle.cause)).or(trigger);
         match (headline.step, &mut self.main) {
             (Some(names::FINAL_UPDATE_REFS), Some(cycle)) => cycle.is_ending = true,
             (Some(names::FINAL_ROOTS), _) => self.end_shenandoah_cycle(place, journal),
@@ -113,8 +114,9 @@ impl Cycles {
             }
             (b"cleanup", Some(cycle)) => {
                 let first = cycle.heap;
-                cycle.heap =
-                    sentence.heap.map(|it| Change { before: first.unwrap_or(it).before, ..it });
+                cycle.heap = sentence
+                    .heap
+                    .map(|last| Change { before: first.unwrap_or(last).before, ..last });
                 cycle.cleaned = place.time;
                 if cycle.is_ending {
                     self.end_shenandoah_cycle(place, journal);
@@ -125,7 +127,9 @@ impl Cycles {
     }
 
     fn end_shenandoah_cycle(&mut self, place: Place, journal: &mut Journal) {
-        if let Some(cycle) = self.main.take().filter(|it| it.id == place.id && it.heap.is_some()) {
+        if let Some(cycle) =
+            self.main.take().filter(|cycle| cycle.id == place.id && cycle.heap.is_some())
+        {
             end(cycle, place, None, journal);
         }
     }
@@ -142,12 +146,12 @@ impl Cycles {
         journal.collector_is(Gc::Z);
         let is_young = sentence.title.starts_with(b"Minor");
         let slot = if is_young { &mut self.minor } else { &mut self.main };
-        let begun = slot.take().filter(|it| it.id == place.id);
+        let begun = slot.take().filter(|cycle| cycle.id == place.id);
         let cycle = Cycle { id: place.id, is_young, ..Cycle::default() };
         if sentence.is_bare {
             let cause = { sentence.qualifiers }
                 .qualifier()
-                .map(|it| names::cause(it).unwrap_or(names::OTHER_CAUSE));
+                .map(|qualifier| names::cause(qualifier).unwrap_or(names::OTHER_CAUSE));
             *slot = Some(Cycle { start: place.time, cause, ..cycle });
         } else if sentence.heap.is_some() {
             journal.facts.has_zgc_cycle = true;
@@ -179,7 +183,7 @@ impl Cycles {
 
     /// Takes what follows Shenandoah's `Trigger`.
     pub fn trigger(&mut self, text: &[u8]) {
-        let requested = Scanner::after(text, "GC request ").and_then(|mut it| it.parenthesis());
+        let requested = Scanner::after(text, "GC request ").and_then(|mut rest| rest.parenthesis());
         self.trigger = Some(match requested {
             Some(cause) => names::cause(cause).unwrap_or(names::OTHER_CAUSE),
             None if scan::contains(text, "Allocation Failure") => names::ALLOCATION_FAILURE,
