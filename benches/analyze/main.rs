@@ -1,21 +1,22 @@
 //! `tenured analyze` beside `mawk '{n+=NF}'`, and its memory on a long log and on an endless line.
 //!
 //! Run it with `cargo bench --bench analyze`. It fails if either target is missed. With `-- html`,
-//! it measures the HTML report instead.
+//! it measures the HTML report instead, and with `-- FILE...` it only times those logs.
 
 mod html;
 
 use std::fs::{self, File};
-use std::io::{BufWriter, Write};
+use std::io::{BufWriter, Read, Write};
 use std::path::Path;
 use std::process::{Command, ExitCode, Stdio};
 
 use procfs::process::Process;
 use regex_lite::Regex;
+use rustix::process::{Pid, WaitId, WaitIdOptions, waitid};
 use tenured_testkit::tool;
 
 const TIMED_LEN: usize = 128 << 20;
-const ROUNDS: usize = 3;
+const ROUNDS: usize = 5;
 const LEGACY_TIME_RATIO_MAX: f64 = 1.0;
 const UNIFIED_TIME_RATIO_MAX: f64 = 0.5;
 const SHORT_LEN: usize = 32 << 20;
@@ -23,38 +24,52 @@ const LONG_LEN: usize = 1 << 30;
 const MEMORY_RATIO_MAX: f64 = 1.25;
 
 fn main() -> ExitCode {
-    let mawk = tool("mawk").expect("mawk is the peer");
     let dir = tempfile::tempdir().unwrap();
     let path = dir.path().join("gc.log");
-    if std::env::args().any(|argument| argument == "html") {
-        return if html::measure(&path) { ExitCode::SUCCESS } else { ExitCode::FAILURE };
-    }
-    let mut is_met = true;
+    let arguments = Vec::from_iter(std::env::args().skip(1).filter(|word| word != "--bench"));
+    let is_met = match &arguments[..] {
+        [] => is_fast(&path) & is_small(),
+        [word] if word == "html" => html::measure(&path),
+        logs => {
+            logs.iter().for_each(|log| _ = race(log, Path::new(log)));
+            true
+        }
+    };
+    if is_met { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+}
 
+/// It overwrites `path`.
+fn is_fast(path: &Path) -> bool {
+    let mut is_met = true;
     println!(
         "CPU seconds for {} MiB of G1's phase-level log, the best of {ROUNDS}",
         TIMED_LEN >> 20
     );
     for version in [8, 11, 17, 21, 25] {
-        let pauses = Pattern::of(version).write(TIMED_LEN, File::create(&path).unwrap());
-        let (mut ours, mut theirs) = (f64::MAX, f64::MAX);
-        for _ in 0..ROUNDS {
-            let (seconds, report) = cpu_seconds(analyze().arg(&path));
-            assert_eq!(
-                serde_json::from_slice::<serde_json::Value>(&report).unwrap()["pause_count"],
-                pauses
-            );
-            ours = ours.min(seconds);
-            theirs = theirs.min(cpu_seconds(Command::new(&mawk).arg("{n+=NF}").arg(&path)).0);
-        }
-        println!(
-            "  JDK {version:2}: analyze {ours:.2}, mawk {theirs:.2}, ratio {:.2}",
-            ours / theirs
-        );
-        let limit = if version == 8 { LEGACY_TIME_RATIO_MAX } else { UNIFIED_TIME_RATIO_MAX };
-        is_met &= ours <= limit * theirs;
+        let pauses = Pattern::of(version).write(TIMED_LEN, File::create(path).unwrap());
+        let (ratio, report) = race(&format!("JDK {version:2}"), path);
+        assert_eq!(report["pause_count"], pauses);
+        is_met &=
+            ratio <= if version == 8 { LEGACY_TIME_RATIO_MAX } else { UNIFIED_TIME_RATIO_MAX };
     }
+    is_met
+}
 
+/// The ratio of our CPU time on a log to mawk's, and our report.
+fn race(name: &str, path: &Path) -> (f64, serde_json::Value) {
+    let mawk = tool("mawk").expect("mawk is the peer");
+    let (mut ours, mut theirs, mut report) = (f64::MAX, f64::MAX, Vec::new());
+    for _ in 0..ROUNDS {
+        let seconds;
+        (seconds, report) = cpu_seconds(analyze().arg(path));
+        ours = ours.min(seconds);
+        theirs = theirs.min(cpu_seconds(Command::new(&mawk).arg("{n+=NF}").arg(path)).0);
+    }
+    println!("  {name}: analyze {ours:.4}, mawk {theirs:.4}, ratio {:.2}", ours / theirs);
+    (ours / theirs, serde_json::from_slice(&report).unwrap())
+}
+
+fn is_small() -> bool {
     let pattern = Pattern::of(25);
     let short = peak_kib(|input| _ = pattern.write(SHORT_LEN, input));
     let long = peak_kib(|input| _ = pattern.write(LONG_LEN, input));
@@ -65,8 +80,7 @@ fn main() -> ExitCode {
     println!(
         "Peak resident KiB: {short} on 32 MiB, {long} on 1 GiB, {endless} on one line of 1 GiB"
     );
-    is_met &= long.max(endless) as f64 <= MEMORY_RATIO_MAX * short as f64;
-    if is_met { ExitCode::SUCCESS } else { ExitCode::FAILURE }
+    long.max(endless) as f64 <= MEMORY_RATIO_MAX * short as f64
 }
 
 fn analyze() -> Command {
@@ -93,7 +107,7 @@ impl Pattern {
         } else {
             let wanted =
                 Regex::new(r"(?m)s\](\[(?:info.*?|debug\]\[gc,phases *)\] GC\()1(\).*)$").unwrap();
-            wanted.captures_iter(&log).map(|it| format!("{}@{}", &it[1], &it[2])).collect()
+            wanted.captures_iter(&log).map(|parts| format!("{}@{}", &parts[1], &parts[2])).collect()
         };
         Self { lines, is_unified: version > 8 }
     }
@@ -119,11 +133,17 @@ impl Pattern {
 
 /// The user and system time that `command` takes, and its output.
 fn cpu_seconds(command: &mut Command) -> (f64, Vec<u8>) {
-    let ticks = || Process::myself().unwrap().stat().map(|it| it.cutime + it.cstime).unwrap();
-    let before = ticks();
-    let ran = command.output().unwrap();
-    assert!(ran.status.success(), "{}", String::from_utf8_lossy(&ran.stderr));
-    ((ticks() - before) as f64 / procfs::ticks_per_second() as f64, ran.stdout)
+    let (mut child, mut output) = (command.stdout(Stdio::piped()).spawn().unwrap(), Vec::new());
+    child.stdout.take().unwrap().read_to_end(&mut output).unwrap();
+    // Its figures can be read until it is reaped.
+    let has_exited = WaitIdOptions::EXITED | WaitIdOptions::NOWAIT;
+    waitid(WaitId::Pid(Pid::from_child(&child)), has_exited).unwrap();
+    let process = Process::new(child.id() as i32).unwrap();
+    // The first is exact. The second is rounded down to ticks, and would show any other thread.
+    let main_thread = process.schedstat().unwrap().sum_exec_runtime as f64 / 1e9;
+    let ticks = process.stat().map(|stat| stat.utime + stat.stime).unwrap();
+    assert!(child.wait().unwrap().success(), "{command:?} failed");
+    (main_thread.max(ticks as f64 / procfs::ticks_per_second() as f64), output)
 }
 
 /// The most memory that `analyze` has held by the time that all but a pipeful has been read.
