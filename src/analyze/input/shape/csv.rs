@@ -19,15 +19,31 @@ pub struct Column {
 }
 
 pub fn detect(sample: &[u8]) -> Option<Column> {
-    let columns = DELIMITERS.into_iter().flat_map(|delimiter| {
-        let texts = table(sample, delimiter).unwrap_or_default().into_iter().enumerate();
-        texts
-            .map(move |(index, text)| (Worth::of(&text), collection_lines(&text), delimiter, index))
-    });
+    let columns = DELIMITERS
+        .into_iter()
+        .filter(|&delimiter| may_part_columns(sample, delimiter))
+        .flat_map(|delimiter| {
+            let texts = table(sample, delimiter).unwrap_or_default().into_iter().enumerate();
+            texts.map(move |(index, text)| {
+                (Worth::of(&text), collection_lines(&text), delimiter, index)
+            })
+        });
     let (worth, kept, delimiter, wanted) = columns.max()?;
     // A log's own commas can cut nearly all of its lines in the same place.
     let loses_nothing = || worth >= Worth::of(sample) && kept >= collection_lines(sample);
     (worth.is_gc_log && loses_nothing()).then(|| Column::new(delimiter, wanted))
+}
+
+/// A log's own lines soon show that they are no table, or that each column has less than they have.
+fn may_part_columns(sample: &[u8], delimiter: u8) -> bool {
+    const GLANCE_LEN: usize = 16 << 10;
+    let Some(glance) = sample.get(..GLANCE_LEN).filter(|_| sample.len() > GLANCE_LEN) else {
+        return true;
+    };
+    table(glance, delimiter).is_some_and(|columns| {
+        let as_it_is = Worth::of(glance);
+        columns.iter().any(|text| Worth::of(text) >= as_it_is)
+    })
 }
 
 fn collection_lines(text: &[u8]) -> usize {
@@ -36,11 +52,6 @@ fn collection_lines(text: &[u8]) -> usize {
 
 /// The text of each column, if the rows agree on how many there are.
 fn table(sample: &[u8], delimiter: u8) -> Option<Vec<Vec<u8>>> {
-    // A log's own lines soon show that they are no table.
-    const GLANCE_LEN: usize = 16 << 10;
-    if sample.len() > GLANCE_LEN {
-        table(&sample[..GLANCE_LEN], delimiter)?;
-    }
     let (mut texts, mut rows_by_width) = (vec![Vec::new(); COLUMNS_MAX], [0; COLUMNS_MAX]);
     Cells::new(delimiter).feed(sample, |index, text, end| {
         let index = index.min(COLUMNS_MAX - 1);

@@ -14,11 +14,23 @@ pub struct Joiner {
     width: usize,
     /// Lines were broken between words, and not wherever the width fell.
     keeps_words: bool,
-    /// The length of the line before, and whether it ended in a space.
-    previous: (usize, bool),
+    previous: Ending,
     line: Vec<u8>,
     /// A longer line has shown that the text is not wrapped after all.
     has_given_up: bool,
+}
+
+/// What matters of a line to the next one.
+#[derive(Clone, Copy, Default)]
+struct Ending {
+    len: usize,
+    ends_in_space: bool,
+}
+
+impl Ending {
+    fn of(line: &[u8]) -> Self {
+        Self { len: line.len(), ends_in_space: line.ends_with(b" ") }
+    }
 }
 
 pub fn detect(sample: &[u8]) -> Option<Joiner> {
@@ -29,15 +41,17 @@ pub fn detect(sample: &[u8]) -> Option<Joiner> {
         let (worth, unknown_lines) = Worth::with_unknown_lines(text);
         (worth, Reverse(unknown_lines))
     };
-    // The second half of a line is seldom one that the parser knows.
-    let as_it_is = Some(rank(sample)).filter(|(_, unknown_lines)| unknown_lines.0 > 0)?;
     let joiners = [true, false].map(|keeps_words| Joiner {
         width,
         keeps_words,
-        previous: (0, false),
+        previous: Ending::default(),
         line: Vec::new(),
         has_given_up: false,
     });
+    // Parsing is the dear part, and most logs have no line that could continue another.
+    joiners.iter().find(|joiner| joiner.would_join(sample))?;
+    // The second half of a line is seldom one that the parser knows.
+    let as_it_is = Some(rank(sample)).filter(|(_, unknown_lines)| unknown_lines.0 > 0)?;
     let ranked = joiners.into_iter().map(|joiner| (rank(&joiner.clone().apply(sample)), joiner));
     let (best, joiner) = ranked.max_by_key(|(rank, _)| *rank)?;
     (best.0.is_gc_log && best > as_it_is).then_some(joiner)
@@ -59,9 +73,9 @@ impl Filter for Joiner {
                 out.push(b'\n');
                 out.append(&mut self.line);
             } else if ended.is_some() {
-                out.extend_from_slice(self.separator(line));
+                out.extend_from_slice(self.separator(self.previous, line));
                 out.extend_from_slice(line);
-                self.previous = (line.len(), line.ends_with(b" "));
+                self.previous = Ending::of(line);
                 self.line.clear();
             }
         }
@@ -69,9 +83,13 @@ impl Filter for Joiner {
 }
 
 impl Joiner {
+    fn would_join(&self, text: &[u8]) -> bool {
+        let mut pairs = lines(text).zip(lines(text).skip(1));
+        pairs.any(|(before, line)| self.separator(Ending::of(before), line) != b"\n")
+    }
+
     /// What stood between the line before and `line`.
-    fn separator(&self, line: &[u8]) -> &'static [u8] {
-        let (len, ends_in_space) = self.previous;
+    fn separator(&self, Ending { len, ends_in_space }: Ending, line: &[u8]) -> &'static [u8] {
         let is_cut = len == self.width && !self.keeps_words;
         // A cut just after a space leaves a shorter line once that space has been trimmed.
         let needed = match self.keeps_words {
@@ -100,7 +118,7 @@ fn is_first_half(line: &[u8]) -> bool {
     line.starts_with(b"GC(")
         || line.starts_with(b"CommandLine ")
         || matches!(first_word, [b'[', b'0'..=b'9', .., b']'])
+        || stamps.contains(&b'.') && opens_record
         || has("] GC(")
         || LEVELS.into_iter().any(has)
-        || stamps.contains(&b'.') && opens_record
 }
