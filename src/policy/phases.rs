@@ -3,9 +3,10 @@
 //! Invariant: the totals of the main phases, with `other`, sum to the time of the pauses counted.
 
 use super::breakdown::Tally;
-use super::table::{OTHER, Table};
+use super::table::Table;
 use super::{Origin, Settings};
-use crate::event::{Name, Pause, Phase, Spread};
+use crate::event::step::phase::OTHER;
+use crate::event::{Pause, Phase, Spread};
 
 const MAIN_PHASES_MAX: usize = 20;
 const PARENTS_MAX: usize = 24;
@@ -88,6 +89,7 @@ impl PhaseStats {
         Self { time: Tally::new(settings), workers: None, items: Table::default() }
     }
 
+    #[inline]
     fn add_workers(&mut self, phase: &Phase, origin: Origin, settings: &Settings) {
         if let Some(spread) = phase.workers.filter(is_sound) {
             self.workers.get_or_insert_default().add(spread, origin);
@@ -109,7 +111,7 @@ impl Phases {
     /// The phases that do not overlap, ending with `other`.
     pub fn main(&self) -> impl Iterator<Item = (&str, &PhaseStats)> {
         let named = self.main.iter().map(|(name, stats)| (name.as_str(), stats));
-        named.chain([(crate::event::step::phase::OTHER, &self.other)])
+        named.chain([(OTHER, &self.other)])
     }
 
     /// The phases that are part of another: that one's name, and their own.
@@ -139,28 +141,33 @@ impl Phases {
         }
         self.other.time.add(unclaimed.max(0.0), pause.explicit, origin);
 
-        for phase in pause.phases.iter().filter(|_| settings.phase_detail) {
-            let Some(within) = &phase.within else { continue };
-            if let Some(stats) = self.finer_row(within, &phase.name, settings) {
-                stats.time.add(phase.time.as_secs_f64(), pause.explicit, origin);
-                stats.add_workers(phase, origin, settings);
-            }
+        if settings.phase_detail {
+            self.add_finer(pause, origin, settings);
         }
     }
 
-    fn finer_row(
-        &mut self,
-        within: &Name,
-        name: &Name,
-        settings: &Settings,
-    ) -> Option<&mut PhaseStats> {
-        let parts = self.finer.row(within, Table::default)?;
-        if self.finer_count >= FINER_PHASES_MAX && parts.get(name).is_none() {
-            return None;
+    fn add_finer(&mut self, pause: &Pause, origin: Origin, settings: &Settings) {
+        // The parts of one phase mostly come together, and then share one search for it.
+        let are_siblings = |one: &Phase, next: &Phase| match (&one.within, &next.within) {
+            (Some(one), Some(next)) => std::ptr::eq(one.as_str(), next.as_str()),
+            (one, next) => one.is_none() && next.is_none(),
+        };
+        for siblings in pause.phases.chunk_by(are_siblings) {
+            let Some(within) = &siblings[0].within else { continue };
+            let Some(parts) = self.finer.row(within, Table::default) else { continue };
+            for phase in siblings {
+                if self.finer_count >= FINER_PHASES_MAX && parts.get(&phase.name).is_none() {
+                    continue;
+                }
+                let new = || {
+                    self.finer_count += 1;
+                    PhaseStats::new(settings)
+                };
+                if let Some(stats) = parts.row(&phase.name, new) {
+                    stats.time.add(phase.time.as_secs_f64(), pause.explicit, origin);
+                    stats.add_workers(phase, origin, settings);
+                }
+            }
         }
-        parts.row(name, || {
-            self.finer_count += 1;
-            PhaseStats::new(settings)
-        })
     }
 }

@@ -22,6 +22,7 @@ impl<T, const LIMIT: usize> Default for Table<T, LIMIT> {
 
 impl<T, const LIMIT: usize> Table<T, LIMIT> {
     /// The row for `name`, unless the name is empty, too long or one too many.
+    #[inline]
     pub fn row(&mut self, name: &Name, new: impl FnOnce() -> T) -> Option<&mut T> {
         let index =
             self.find(name).or_else(|| self.admits(name).then(|| self.push(name, new())))?;
@@ -44,13 +45,24 @@ impl<T, const LIMIT: usize> Table<T, LIMIT> {
         self.rows.iter().map(|(name, value)| (name, value))
     }
 
-    fn find(&mut self, name: &Name) -> Option<usize> {
-        let mut order = (self.next..self.rows.len()).chain(0..self.next);
-        let index = order.find(|&index| self.rows[index].0 == *name)?;
+    #[inline]
+    fn find(&mut self, name: &str) -> Option<usize> {
+        let expected = if self.next < self.rows.len() { self.next } else { 0 };
+        // Most names are constants, and then the very same text.
+        let index = match self.rows.get(expected) {
+            Some((known, _)) if std::ptr::eq(known.as_str(), name) => expected,
+            _ => self.search(name)?,
+        };
         self.next = index + 1;
         Some(index)
     }
 
+    #[inline(never)]
+    fn search(&self, name: &str) -> Option<usize> {
+        (self.next..self.rows.len()).chain(0..self.next).find(|&index| self.rows[index].0 == name)
+    }
+
+    #[cold]
     fn admits(&self, name: &Name) -> bool {
         let named = self.rows.iter().filter(|(known, _)| *known != OTHER);
         *name == OTHER || (1..=NAME_LEN_MAX).contains(&name.len()) && named.count() < LIMIT

@@ -1,5 +1,15 @@
 //! The decaying averages by which HotSpot sizes its generations. Decay is per sample.
 
+/// Each percent as a share. Every phase of every pause needs one, and a division is slow.
+static SHARES: [f64; 101] = {
+    let (mut shares, mut percent) = ([0.0; 101], 0);
+    while percent <= 100 {
+        shares[percent] = percent as f64 / 100.0;
+        percent += 1;
+    }
+    shares
+};
+
 /// An exponentially weighted average whose first samples weigh more, so that it starts as a plain
 /// mean rather than climbing from zero.
 #[derive(Clone, Copy, Debug)]
@@ -30,7 +40,9 @@ impl Average {
 
     fn blend(&self, old: f64, new: f64) -> f64 {
         // Whole percents, as in HotSpot: the third sample weighs 0.33 and not a third.
-        let weight = f64::from(self.weight.max(100 / self.samples)) / 100.0;
+        let percent =
+            if self.samples > 100 { self.weight } else { self.weight.max(100 / self.samples) };
+        let weight = SHARES[percent as usize];
         (1.0 - weight) * old + weight * new
     }
 }

@@ -70,8 +70,12 @@ impl Floor {
     /// Merges the two neighbours that are narrowest for their age.
     fn merge_narrowest(&mut self, now: f64) {
         let recent = RECENT_MAX.min(RECENT_SHARE * (now - self.starts[0]));
-        let widths = self.starts.windows(3).map(|it| (it[2] - it[0]) / (now - it[0] + recent));
-        if let Some((first, _)) = widths.enumerate().min_by(|a, b| a.1.total_cmp(&b.1)) {
+        let ends = self.starts.iter().skip(2);
+        let widths =
+            self.starts.iter().zip(ends).map(|(start, end)| (end - start) / (now - start + recent));
+        let narrower =
+            |best: (usize, f64), next: (usize, f64)| if next.1 < best.1 { next } else { best };
+        if let Some((first, _)) = widths.enumerate().reduce(narrower) {
             self.starts.remove(first + 1);
             let later = self.points.remove(first + 1);
             self.points[first].merge(later);
@@ -90,7 +94,7 @@ impl Line {
     /// an edge of their convex hull. It takes two points, at rising times.
     pub fn under(points: &[Point]) -> Option<Self> {
         let middle = f64::midpoint(points.first()?.time, points.last()?.time);
-        let mut hull: Vec<&Point> = Vec::new();
+        let mut hull: Vec<&Point> = Vec::with_capacity(points.len());
         for point in points {
             while let [.., from, to] = hull[..]
                 && Self::between(from, to).clearance(point) <= 0.0
