@@ -29,6 +29,7 @@ use anyhow::ensure;
 
 use crate::policy::Settings;
 use crate::report::document::Subject;
+use crate::source::hotspot::log::parse::Entry;
 pub use analysis::Analysis;
 pub use gate::{Criteria, Limit};
 pub use input::is_stdin;
@@ -55,7 +56,7 @@ pub struct Log {
 pub fn analyze(paths: &[PathBuf], options: &Options) -> anyhow::Result<Log> {
     let settings = Arc::new(Settings { phase_detail: true, ..options.settings.clone() });
     let mut replay = Replay::new(settings, options.with_charts);
-    let (mut sieve, mut take) = (Sieve::new(options.window), |entry| replay.take(entry));
+    let (mut sieve, mut take) = (Sieve::new(options.window), |entry: &Entry| replay.take(entry));
     let log = input::read(paths, |entry| sieve.pass(entry, &mut take))?;
     sieve.release(&mut take);
     replay.end_run();

@@ -84,16 +84,16 @@ impl Replay {
         }
     }
 
-    pub fn take(&mut self, entry: Entry) {
+    pub fn take(&mut self, entry: &Entry) {
         if matches!(entry, Entry::Restart) {
             let all_runs = self.all_runs.get_or_insert_with(|| self.run.model.clone());
             all_runs.record(&Event::Gap(View::Whole), self.run.now);
             self.end_run();
         }
-        self.clock.follow(&entry);
-        let Some(event) = entry.into_event() else { return };
-        self.run.take(&event);
-        match &event {
+        self.clock.follow(entry);
+        let Entry::Event { event, .. } = entry else { return };
+        self.run.take(event);
+        match event {
             Event::Pause(pause) => self.take_pause(pause),
             Event::Concurrent(phase) => self.take_concurrent(phase),
             Event::Gap(_) => {
@@ -103,7 +103,7 @@ impl Replay {
             }
             _ => {}
         }
-        self.all_runs.iter_mut().for_each(|model| model.record(&event, self.run.now));
+        self.all_runs.iter_mut().for_each(|model| model.record(event, self.run.now));
         self.verdicts.review_if_due(&self.run.model, self.run.now);
         self.take_live_data(matches!(event, Event::Pause(Pause { kind: Kind::Full, .. })));
     }

@@ -49,9 +49,9 @@ impl Sieve {
         Self { window, ..Self::default() }
     }
 
-    pub fn pass(&mut self, entry: Entry, take: &mut impl FnMut(Entry)) {
+    pub fn pass(&mut self, entry: Entry, take: &mut impl FnMut(&Entry)) {
         if self.window.is_whole() {
-            return take(entry);
+            return take(&entry);
         }
         self.clock.follow(&entry);
         let start = match &entry {
@@ -73,7 +73,7 @@ impl Sieve {
                 if entry == Entry::Restart {
                     self.release(take);
                 }
-                return take(entry);
+                return take(&entry);
             }
         };
         let placed = start.ok_or("the log has no times").and_then(|start| {
@@ -88,8 +88,8 @@ impl Sieve {
     }
 
     /// Lets go of what waits for a time. Call it at the end of the log.
-    pub fn release(&mut self, take: &mut impl FnMut(Entry)) {
-        self.waiting.drain(..).filter(|_| self.is_inside).for_each(take);
+    pub fn release(&mut self, take: &mut impl FnMut(&Entry)) {
+        self.waiting.drain(..).filter(|_| self.is_inside).for_each(|entry| take(&entry));
     }
 
     pub fn why_empty(&self) -> String {

@@ -24,6 +24,8 @@ use order::Seam;
 
 /// Less than this is read before a bar could be seen.
 const PROGRESS_FROM: u64 = 16 << 20;
+/// The events of this much text are still in the processor's nearest cache when they are taken.
+const PIECE_LEN: usize = 8 << 10;
 
 /// What a whole log has shown.
 pub struct Log {
@@ -34,12 +36,17 @@ pub struct Log {
 /// Hands `take` the entries of the log that `paths` hold. `-` is standard input. Some errors show
 /// only at the end, and then what `take` was given is not to be used.
 pub fn read(paths: &[PathBuf], mut take: impl FnMut(Entry)) -> anyhow::Result<Log> {
-    read_with_facts(paths, |entry, _| take(entry))
+    read_in_pieces(paths, PIECE_LEN, |entry, _| take(entry))
 }
 
 /// The same, with what the log has shown by each entry or a little after it.
-pub fn read_with_facts(
+pub fn read_with_facts(paths: &[PathBuf], take: impl FnMut(Entry, &Facts)) -> anyhow::Result<Log> {
+    read_in_pieces(paths, usize::MAX, take)
+}
+
+fn read_in_pieces(
     paths: &[PathBuf],
+    piece_len: usize,
     mut take: impl FnMut(Entry, &Facts),
 ) -> anyhow::Result<Log> {
     let parts = order::oldest_first(parts::gather(paths)?)?;
@@ -56,8 +63,10 @@ pub fn read_with_facts(
             Seam::NewRun => parser.next_run(),
         }
         let mut feed = |text: &[u8]| {
-            parser.feed(text);
-            drain(&mut parser);
+            for piece in text.chunks(piece_len) {
+                parser.feed(piece);
+                drain(&mut parser);
+            }
         };
         let read = part.open().and_then(|bytes| shape::read(progress.wrap_read(bytes), &mut feed));
         read.with_context(|| format!("cannot read {}", part.name))?;

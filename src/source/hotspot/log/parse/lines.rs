@@ -1,6 +1,6 @@
 //! Splits a stream into lines, in bounded memory, and sees past what was put before them.
 
-use memchr::{memchr_iter, memchr2_iter};
+use memchr::{memchr, memchr_iter, memchr2};
 
 /// Of a longer line only the end is kept. The JVM's own lines are far shorter, but one can follow
 /// a program's unfinished output, or the zeros left by truncating a file under JDK 8.
@@ -17,37 +17,24 @@ impl Lines {
     /// Calls `take` with each line that `bytes` completes, unless it is blank.
     pub fn feed(&mut self, bytes: &[u8], mut take: impl FnMut(&[u8])) {
         // Checking all the bytes at once is far cheaper than checking each line.
-        let rest = if bytes.is_ascii() && memchr::memchr3(0, ESCAPE, b'\r', bytes).is_none() {
-            self.split(bytes, memchr_iter(b'\n', bytes), true, &mut take)
-        } else {
-            self.split(bytes, memchr2_iter(b'\n', b'\r', bytes), false, &mut take)
-        };
-        self.keep(rest);
-    }
-
-    /// Returns what follows the last of `ends`.
-    fn split<'a>(
-        &mut self,
-        bytes: &'a [u8],
-        ends: impl Iterator<Item = usize>,
-        is_plain: bool,
-        take: &mut impl FnMut(&[u8]),
-    ) -> &'a [u8] {
-        let mut start = 0;
-        for end in ends {
-            let line = &bytes[start..end];
+        let is_plain = bytes.is_ascii() && memchr2(ESCAPE, b'\r', bytes).is_none();
+        let line_end =
+            |text| if is_plain { memchr(b'\n', text) } else { memchr2(b'\n', b'\r', text) };
+        let mut rest = bytes;
+        while let Some(end) = line_end(rest) {
+            let line = &rest[..end];
             if !self.unfinished.is_empty() {
                 self.keep(line);
-                deliver(&self.unfinished, take);
+                deliver(&self.unfinished, &mut take);
                 self.unfinished.clear();
-            } else if is_plain && line.len() <= LINE_MAX && !line.starts_with(b"{") {
-                deliver_plain(line, take);
+            } else if is_plain && line.len() <= LINE_MAX && !matches!(line, [0 | b'{', ..]) {
+                deliver_plain(line, &mut take);
             } else {
-                deliver(line, take);
+                deliver(line, &mut take);
             }
-            start = end + 1;
+            rest = &rest[end + 1..];
         }
-        &bytes[start..]
+        self.keep(rest);
     }
 
     /// The start of a line whose end has not come.
@@ -67,6 +54,7 @@ fn tail(line: &[u8]) -> &[u8] {
     &line[line.len().saturating_sub(LINE_MAX)..]
 }
 
+#[inline(never)]
 fn deliver(line: &[u8], take: &mut impl FnMut(&[u8])) {
     let line = tail(line);
     let line = &line[line.iter().take_while(|&&byte| byte == 0).count()..];
@@ -76,6 +64,7 @@ fn deliver(line: &[u8], take: &mut impl FnMut(&[u8])) {
     deliver_plain(without_colours(line).as_deref().unwrap_or(line), take);
 }
 
+#[inline(always)]
 fn deliver_plain(line: &[u8], take: &mut impl FnMut(&[u8])) {
     let line = line.trim_ascii_end();
     if !line.is_empty() {
@@ -85,12 +74,12 @@ fn deliver_plain(line: &[u8], take: &mut impl FnMut(&[u8])) {
 
 /// A terminal's control sequences, such as `ESC[36m`, hold a bracket that never closes.
 fn without_colours(line: &[u8]) -> Option<Vec<u8>> {
-    memchr::memchr(ESCAPE, line)?;
+    memchr(ESCAPE, line)?;
     let mut pieces = line.split(|&byte| byte == ESCAPE);
     let mut plain = pieces.next()?.to_vec();
     for piece in pieces {
         let sequence = piece.strip_prefix(b"[");
-        let last = sequence.and_then(|it| it.iter().position(u8::is_ascii_alphabetic));
+        let last = sequence.and_then(|codes| codes.iter().position(u8::is_ascii_alphabetic));
         plain.extend_from_slice(last.map_or(piece, |last| &piece[last + 2..]));
     }
     Some(plain)
@@ -104,7 +93,7 @@ fn docker_message(line: &[u8]) -> Option<String> {
     }
     line.starts_with(b"{\"log\":")
         .then(|| serde_json::from_slice::<Record>(line).ok())?
-        .map(|it| it.log)
+        .map(|record| record.log)
 }
 
 /// A log that was pasted into a web page comes back with no-break spaces.

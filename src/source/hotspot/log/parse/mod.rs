@@ -143,7 +143,11 @@ struct Grammar {
 
 impl Parser {
     pub fn feed(&mut self, bytes: &[u8]) {
-        self.lines.feed(bytes, |line| self.grammar.line(line));
+        self.lines.feed(
+            bytes,
+            #[inline(always)]
+            |line| self.grammar.line(line),
+        );
     }
 
     /// The writer has gone quiet, so a pause that was only waiting for more detail is let go.
@@ -200,6 +204,7 @@ impl Parser {
 }
 
 impl Grammar {
+    #[inline(always)]
     fn line(&mut self, line: &[u8]) {
         let Self { unified, legacy, journal } = self;
         journal.tally.lines += 1;

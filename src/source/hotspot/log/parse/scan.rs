@@ -40,19 +40,27 @@ pub struct Change {
 }
 
 impl Decimal {
+    #[inline]
     pub fn value(self) -> f64 {
         self.digits as f64 / self.divisor as f64
     }
 
+    #[inline]
     pub fn times(self, unit: u64) -> Option<u64> {
-        if self.divisor == 1 {
-            return self.digits.checked_mul(unit);
+        match self.digits.checked_mul(unit) {
+            Some(product) if self.divisor == 1 => Some(product),
+            Some(product) => Some(product / self.divisor),
+            None => self.times_widely(unit),
         }
-        let wide = || u128::from(self.digits) * u128::from(unit) / u128::from(self.divisor);
-        self.digits.checked_mul(unit).map(|it| it / self.divisor).or_else(|| wide().try_into().ok())
+    }
+
+    #[cold]
+    fn times_widely(self, unit: u64) -> Option<u64> {
+        (u128::from(self.digits) * u128::from(unit) / u128::from(self.divisor)).try_into().ok()
     }
 
     /// `unit` is in nanoseconds.
+    #[inline]
     pub fn duration(self, unit: u64) -> Option<Duration> {
         self.times(unit).map(Duration::from_nanos)
     }
@@ -70,7 +78,7 @@ impl<'a> Scanner<'a> {
 
     /// Starts at the number that `text` ends in.
     pub fn last_number(text: &'a [u8]) -> Self {
-        let is_numeric = |byte: &&u8| byte.is_ascii_digit() || b".,".contains(byte);
+        let is_numeric = |byte: &&u8| matches!(byte, b'0'..=b'9' | b'.' | b',');
         Self(&text[text.len() - text.iter().rev().take_while(is_numeric).count()..])
     }
 
@@ -97,12 +105,13 @@ impl<'a> Scanner<'a> {
     }
 
     /// Runs `read`, and consumes nothing if it fails.
+    #[inline(always)]
     pub fn attempt<T>(&mut self, read: impl FnOnce(&mut Self) -> Option<T>) -> Option<T> {
         let mut trial = *self;
         read(&mut trial).inspect(|_| *self = trial)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn integer(&mut self) -> Option<u64> {
         let (value, len) = self.digits(0);
         (1..=DIGITS_MAX).contains(&len).then_some(value)
@@ -112,15 +121,15 @@ impl<'a> Scanner<'a> {
     #[inline(always)]
     fn digits(&mut self, mut value: u64) -> (u64, usize) {
         let mut len = 0;
-        while let Some(digit @ b'0'..=b'9') = self.0.get(len) {
-            value = value.wrapping_mul(10).wrapping_add(u64::from(digit - b'0'));
+        while let Some(digit @ 0..=9) = self.0.get(len).map(|byte| byte.wrapping_sub(b'0')) {
+            value = value.wrapping_mul(10).wrapping_add(digit.into());
             len += 1;
         }
         self.0 = &self.0[len..];
         (value, len)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn count(&mut self) -> Option<u32> {
         self.integer()?.try_into().ok()
     }
@@ -139,13 +148,29 @@ impl<'a> Scanner<'a> {
     /// A decimal that may be a hair below zero, as the difference of two timers can be.
     #[inline(always)]
     pub fn decimal_or_zero(&mut self) -> Option<Decimal> {
-        let negative = self.eat("-");
-        self.decimal().map(|it| if negative { Decimal { digits: 0, ..it } } else { it })
+        let is_negative = self.eat("-");
+        let number = self.decimal()?;
+        Some(if is_negative { Decimal { digits: 0, ..number } } else { number })
+    }
+
+    /// Most times in G1's rows are under 10 ms, such as `0.3`, and those need no loop.
+    #[inline(always)]
+    fn tenths(&mut self) -> Option<Decimal> {
+        let [ones @ b'0'..=b'9', b'.' | b',', tenths @ b'0'..=b'9', rest @ ..] = self.0 else {
+            return None;
+        };
+        rest.first().filter(|next| !next.is_ascii_digit())?;
+        self.0 = rest;
+        Some(Decimal { digits: u64::from(10 * (ones - b'0') + (tenths - b'0')), divisor: 10 })
     }
 
     /// Such as `3.087ms`, `0.4 ms`, `0.022s` or `0.0126860 secs`.
+    #[inline(always)]
     pub fn duration(&mut self) -> Option<Duration> {
-        let number = self.decimal()?;
+        let number = match self.tenths() {
+            Some(number) => number,
+            None => self.decimal()?,
+        };
         self.eat(" ");
         if self.eat("ms") {
             return number.duration(MILLISECOND);
@@ -155,10 +180,18 @@ impl<'a> Scanner<'a> {
     }
 
     /// Such as `33M` or `7168.0K`, in bytes.
+    #[inline]
     pub fn size(&mut self) -> Option<u64> {
         let number = self.decimal()?;
         let (unit, rest) = self.0.split_first()?;
-        let power = b"BKMGT".iter().position(|known| known == unit)?;
+        let power = match unit {
+            b'B' => 0,
+            b'K' => 1,
+            b'M' => 2,
+            b'G' => 3,
+            b'T' => 4,
+            _ => return None,
+        };
         self.0 = rest;
         number.times(1 << (10 * power))
     }
@@ -166,7 +199,8 @@ impl<'a> Scanner<'a> {
     /// A size, and the capacity that may follow it. ZGC puts a percentage there instead.
     pub fn occupancy(&mut self) -> Option<(u64, Option<u64>)> {
         let used = self.size()?;
-        Some((used, self.parenthesis().and_then(|inside| Scanner(inside).size())))
+        let capacity = self.attempt(|text| text.expect("(")?.size().filter(|_| text.eat(")")));
+        Some((used, capacity.or_else(|| Scanner(self.parenthesis()?).size())))
     }
 
     pub fn change(&mut self) -> Option<Change> {
@@ -179,8 +213,8 @@ impl<'a> Scanner<'a> {
     pub fn parenthesis(&mut self) -> Option<&'a [u8]> {
         let text = self.0.strip_prefix(b"(")?;
         let mut depth = 1;
-        let end = text.iter().position(|&byte| {
-            depth += i32::from(byte == b'(') - i32::from(byte == b')');
+        let end = memchr::memchr2_iter(b'(', b')', text).find(|&at| {
+            depth += if text[at] == b'(' { 1 } else { -1 };
             depth == 0
         })?;
         self.0 = &text[end + 1..];
@@ -189,11 +223,12 @@ impl<'a> Scanner<'a> {
 
     /// The next of a run of parentheses with spaces between them.
     pub fn qualifier(&mut self) -> Option<&'a [u8]> {
-        self.attempt(|it| it.spaces().parenthesis())
+        self.attempt(|text| text.spaces().parenthesis())
     }
 
     /// `Min: 1, Avg: 2, Max: 3, Diff: 2, Sum: 6, Workers: 3`, where JDK 8 leaves out the workers,
     /// or else a list of each worker's value.
+    #[inline(always)]
     pub fn spread(mut self, workers: Option<u32>) -> Option<Spread> {
         if !self.eat("Min:") {
             return self.list();
@@ -202,22 +237,37 @@ impl<'a> Scanner<'a> {
         let max = self.expect(", Avg:")?.skip_word()?.expect(" Max:")?.figure()?;
         let sum = self.expect(", Diff:")?.skip_word()?.expect(" Sum:")?.figure()?;
         self.eat(", Workers:");
-        let count = self.spaces().count().or(workers).filter(|&count| count > 0)?;
-        Some(Spread { min: min.value(), max: max.value(), sum: sum.value(), count })
+        let count = self.padding().count().or(workers).filter(|&count| count > 0)?;
+        Some(Spread { min, max, sum, count })
     }
 
     #[inline(always)]
-    fn figure(&mut self) -> Option<Decimal> {
-        self.spaces().decimal_or_zero()
+    fn figure(&mut self) -> Option<f64> {
+        match self.padding().tenths() {
+            Some(number) => Some(number.value()),
+            None => Some(self.decimal_or_zero()?.value()),
+        }
     }
 
     #[inline(always)]
     fn skip_word(&mut self) -> Option<&mut Self> {
-        let len = self.spaces().0.iter().position(|&byte| byte == b' ')?;
+        let len = self.padding().0.iter().position(|&byte| byte == b' ')?;
         self.0 = &self.0[len..];
         Some(self)
     }
 
+    /// The spaces before a figure, which are usually one or two.
+    #[inline(always)]
+    fn padding(&mut self) -> &mut Self {
+        match self.0 {
+            [b' ', b' ', b'0'..=b'9', ..] => self.0 = &self.0[2..],
+            [b' ', b'0'..=b'9', ..] => self.0 = &self.0[1..],
+            _ => return self.spaces(),
+        }
+        self
+    }
+
+    #[cold]
     fn list(mut self) -> Option<Spread> {
         let values = std::iter::from_fn(|| Some(self.spaces().decimal()?.value()));
         values.map(|value| Spread { min: value, max: value, sum: value, count: 1 }).reduce(

@@ -87,8 +87,9 @@ impl<'a> Decorators<'a> {
 
     /// Whether these look like the JVM's, and not like a program's own brackets.
     pub fn are_the_jvms(self) -> bool {
-        self.fields_backwards()
-            .any(|it| LEVELS.contains(&it) || is_gc_tags(it) || read_clock(it).is_some())
+        self.fields_backwards().any(|field| {
+            LEVELS.contains(&field) || is_gc_tags(field) || read_clock(field).is_some()
+        })
     }
 
     pub fn have_gc_tag(self) -> bool {
@@ -136,13 +137,19 @@ pub struct Stamps {
 impl Stamps {
     pub fn time(&mut self, before: &[u8]) -> Option<Duration> {
         let (rest, uptime) = split_uptime(before)?;
-        self.has_uptimes |= uptime.is_some();
-        uptime.or_else(|| date(last_date(rest)?).filter(|_| !self.has_uptimes))
+        self.choose(rest, uptime)
     }
 
-    /// `time` is what [`Self::time`] gave.
-    pub fn dating(&self, before: &[u8], time: Option<Duration>) -> Option<Dating> {
-        Dating::new(zoned_date(last_date(split_uptime(before)?.0)?)?, time?)
+    /// The same, with how it stands to the calendar.
+    pub fn dated_time(&mut self, before: &[u8]) -> (Option<Duration>, Option<Dating>) {
+        let Some((rest, uptime)) = split_uptime(before) else { return (None, None) };
+        let time = self.choose(rest, uptime);
+        (time, time.and_then(|time| Dating::new(zoned_date(last_date(rest)?)?, time)))
+    }
+
+    fn choose(&mut self, rest: &[u8], uptime: Option<Duration>) -> Option<Duration> {
+        self.has_uptimes |= uptime.is_some();
+        uptime.or_else(|| date(last_date(rest)?).filter(|_| !self.has_uptimes))
     }
 
     /// Whether `before` ends in a stamp of the JVM's. A program's time of day is none.
@@ -160,10 +167,11 @@ fn split_uptime(before: &[u8]) -> Option<(&[u8], Option<Duration>)> {
         text.split_at(text.len() - Scanner::last_number(text).0.len())
     }
     let mut stamp = before.strip_suffix(b": ")?;
-    if let Some(before_id) = split_number(stamp).0.strip_suffix(b"#") {
-        stamp = before_id.strip_suffix(b": ")?;
-    }
     let (mut rest, mut digits) = split_number(stamp);
+    if let Some(before_id) = rest.strip_suffix(b"#") {
+        stamp = before_id.strip_suffix(b": ")?;
+        (rest, digits) = split_number(stamp);
+    }
     // Another thread's date can run straight into the uptime, as in `.914+08001.500: `.
     if matches!(rest, [.., b'.', _, _, _, b'+' | b'-']) {
         (rest, digits) = stamp.split_at_checked(rest.len() + "0800".len())?;

@@ -84,7 +84,7 @@ impl Shenandoah {
         if !is_ours {
             return None;
         }
-        let stamp = stamps.time(before);
+        let (stamp, dating) = stamps.dated_time(before);
         if started.is_some() {
             journal.facts.has_start_lines = true;
             (self.has_start_lines, self.pause_start) = (true, stamp.filter(|_| pause.is_some()));
@@ -102,7 +102,6 @@ impl Shenandoah {
             return Some(());
         };
         let (heap, collector) = (sentence.heap, Some(Gc::Shenandoah));
-        let dating = stamps.dating(before, stamp);
         let mut headline = Headline { start, duration, heap, collector, dating, ..headline };
         journal.facts.first_position.get_or_insert(Position { time: start, id: None });
         self.pause_start = None;

@@ -66,10 +66,13 @@ pub struct Legacy {
 
 impl Legacy {
     /// Returns whether the line is one of this format.
+    #[inline]
     pub fn line(&mut self, line: &[u8], journal: &mut Journal) -> bool {
-        if self.lone_row(line, journal).is_some() {
-            return true;
-        }
+        self.lone_row(line, journal).is_some() || self.any_line(line, journal)
+    }
+
+    #[inline(never)]
+    fn any_line(&mut self, line: &[u8], journal: &mut Journal) -> bool {
         self.is_ours = false;
         self.match_brackets(line, journal);
         if self.closed.as_ref().is_some_and(|record| !record.goes_on_below(self.has_times, journal))
@@ -289,8 +292,7 @@ impl Legacy {
         self.abandon_suspended(journal);
         journal.written(line);
         journal.facts.has_start_lines = true;
-        let start = self.stamps.time(before);
-        let dating = self.stamps.dating(before, start);
+        let (start, dating) = self.stamps.dated_time(before);
         record.headline = Headline { start, dating, ..record.headline };
         journal.facts.first_position.get_or_insert(Position { time: start, id: None });
         if let Some(open) = self.record.replace(record) {

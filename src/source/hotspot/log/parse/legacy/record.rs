@@ -96,7 +96,7 @@ impl Record {
         if text.len() < "--".len() {
             return;
         }
-        self.note_failures(text);
+        let change = self.parentheses(text);
         if marks_failure(text) {
             let is_g1 = self.headline.collector == Some(Gc::G1);
             self.details.note(if is_g1 {
@@ -105,11 +105,9 @@ impl Record {
                 Incident::PromotionFailure
             });
         }
-        if let Some(change) = first_change(text) {
-            self.headline.heap = Some(change);
-        } else if let Some(occupancy) =
-            sizes(text).find_map(|mut it| it.occupancy().filter(|it| it.1.is_some()))
-        {
+        if change.is_some() {
+            self.headline.heap = change;
+        } else if let Some(occupancy) = first_occupancy(text) {
             // Only a pause that frees nothing gives one size. JDK 7 says no more than that.
             self.headline.heap = Some(Change::steady(occupancy));
             if self.headline.kind == Kind::Young && self.headline.cause.is_none() {
@@ -121,9 +119,9 @@ impl Record {
 
     /// Takes text that is inside the bracket of the young or the old generation.
     pub fn generation_text(&mut self, is_young: bool, text: &[u8]) {
-        self.note_failures(text);
+        let change = self.parentheses(text);
         let space = if is_young { &mut self.details.young } else { &mut self.details.old };
-        *space = first_change(text).or(*space);
+        *space = change.or(*space);
     }
 
     /// The bracket of a generation has opened. The old one makes this a full collection.
@@ -214,12 +212,26 @@ impl Record {
         Some(())
     }
 
-    fn note_failures(&mut self, text: &[u8]) {
+    /// Notes the failures in `text`, and gives its first change of size. Both have parentheses.
+    fn parentheses(&mut self, text: &[u8]) -> Option<Change> {
+        let (mut change, mut sizes) = (None, 0);
         for at in memchr::memchr_iter(b'(', text) {
-            let found =
-                FAILURES.iter().filter(|(phrase, _)| text[at..].starts_with(phrase.as_bytes()));
-            found.for_each(|&(_, incident)| self.details.note(incident));
+            if !text.get(at + 1).is_some_and(u8::is_ascii_digit) {
+                let is_there = |(phrase, _): &&(&str, _)| text[at..].starts_with(phrase.as_bytes());
+                FAILURES
+                    .iter()
+                    .filter(is_there)
+                    .for_each(|&(_, failure)| self.details.note(failure));
+            }
+            if change.is_none()
+                && sizes < SIZES_MAX
+                && let Some(mut word) = size_before(text, at)
+            {
+                change = word.change().filter(|change| change.capacity.is_some());
+                sizes += 1;
+            }
         }
+        change
     }
 }
 
@@ -256,15 +268,15 @@ fn marks_failure(text: &[u8]) -> bool {
     })
 }
 
-/// Each word of `text` that has a size with its capacity, such as `17472K->2176K(19648K),`.
-fn sizes(text: &[u8]) -> impl Iterator<Item = Scanner<'_>> {
-    let follows_size = |&at: &usize| matches!(text[..at], [.., b'B' | b'K' | b'M' | b'G']);
-    memchr::memchr_iter(b'(', text)
-        .filter(follows_size)
-        .take(SIZES_MAX)
-        .map(|at| Scanner(&text[memchr::memrchr(b' ', &text[..at]).map_or(0, |space| space + 1)..]))
+/// The word that has a parenthesis `at`, if a size is before that, as in `17472K->2176K(19648K),`.
+fn size_before(text: &[u8], at: usize) -> Option<Scanner<'_>> {
+    let before @ [.., b'B' | b'K' | b'M' | b'G'] = &text[..at] else { return None };
+    Some(Scanner(&text[memchr::memrchr(b' ', before).map_or(0, |space| space + 1)..]))
 }
 
-fn first_change(text: &[u8]) -> Option<Change> {
-    sizes(text).find_map(|mut word| word.change().filter(|it| it.capacity.is_some()))
+fn first_occupancy(text: &[u8]) -> Option<(u64, Option<u64>)> {
+    let words = memchr::memchr_iter(b'(', text).filter_map(|at| size_before(text, at));
+    words
+        .take(SIZES_MAX)
+        .find_map(|mut word| word.occupancy().filter(|(_, capacity)| capacity.is_some()))
 }

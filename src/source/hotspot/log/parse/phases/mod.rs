@@ -2,6 +2,7 @@
 //!
 //! A pause has all its main phases or none: with some missing, their time would pass for `other`.
 
+mod parents;
 mod table;
 mod titles;
 
@@ -9,8 +10,9 @@ use std::time::Duration;
 
 use super::scan::Scanner;
 use crate::event::{Kind, Name, Phase, Spread, WorkItem};
+use parents::Parents;
 pub use table::coarse_phase;
-use table::{EVACUATE, MARK, POST_EVACUATE, PRE_EVACUATE, Role, Row};
+use table::{EVACUATE, MARK, POST_EVACUATE, PRE_EVACUATE, Role, Row, RowSet};
 use titles::Title;
 pub use titles::Titles;
 
@@ -18,8 +20,9 @@ pub use titles::Titles;
 const PHASES_MAX: usize = 160;
 /// Room for all of a usual report, so that it is never moved.
 const PHASES_USUAL: usize = 48;
+const TIMERS_USUAL: usize = 4;
 const ITEMS_MAX: usize = 16;
-const INDENT_MAX: usize = 16;
+const ITEMS_USUAL: usize = 4;
 
 /// A phase that is timed by a line or bracket of its own, and not in G1's report.
 #[derive(Clone, Copy, PartialEq)]
@@ -35,10 +38,9 @@ impl Timer {
 pub struct PhaseRows {
     found: Vec<Phase>,
     rows: usize,
-    /// The rows that a work item may be under: each one's indentation, and its place in `found`.
-    parents: Vec<(usize, Option<usize>)>,
-    /// A bit for each row of the table that may be in `found`, so that a new one needs no search.
-    maybe_found: u128,
+    parents: Parents,
+    /// The rows of the table that may be in `found`, so that a new one needs no search.
+    maybe_found: RowSet,
     /// JDK 8 gives the number of workers once, above their rows.
     workers: Option<u32>,
     /// G1's report has had its first row, and its last.
@@ -57,6 +59,7 @@ impl PhaseRows {
     }
 
     /// Takes a row of G1's report, with its indentation.
+    #[inline(always)]
     pub fn row(&mut self, titles: &mut Titles, text: &[u8]) {
         if let Some((title, values)) = titles.read(self.rows, text) {
             self.take(title, values);
@@ -70,43 +73,33 @@ impl PhaseRows {
         (title.is_capitalized && has_figures).then(|| self.take(title.indented(indent), values))
     }
 
-    fn take(&mut self, title: Title, mut values: Scanner) {
+    #[inline(always)]
+    fn take(&mut self, title: Title, values: Scanner) {
         self.rows = self.rows.saturating_add(1);
-        while self.parents.pop_if(|(outer, _)| *outer >= title.indent).is_some() {}
+        self.parents.close(title.indent);
         let place = match title.row {
             Some(&Row { name, role: Role::Item, .. }) if !title.is_time => {
-                return self.item(name, &mut values);
+                return self.item(name, values);
             }
-            Some(row @ Row { role: Role::Main, .. }) => self.timed_row(row, None, &mut values),
-            Some(row @ &Row { role: Role::Part(within), .. }) => {
-                self.timed_row(row, Some(within), &mut values)
-            }
-            _ => None,
+            Some(Row { role: Role::Item, .. }) | None => None,
+            Some(row) => self.timed_row(row, values),
         };
         self.report_began |= title.begins_report;
         self.report_ended |= title.ends_report;
-        if title.indent <= INDENT_MAX {
-            self.parents.push((title.indent, place));
-        }
+        self.parents.open(title.indent, place);
     }
 
-    fn item(&mut self, name: &'static str, values: &mut Scanner) {
-        let Some(&(_, Some(parent))) = self.parents.last() else { return };
+    fn item(&mut self, name: &'static str, values: Scanner) {
+        let Some(parent) = self.parents.innermost() else { return };
         let items = &mut self.found[parent].items;
         if let Some(spread) = values.spread(self.workers).filter(|_| items.len() < ITEMS_MAX) {
-            items.push(WorkItem { name: Name::new_static(name), spread });
+            push_with(items, ITEMS_USUAL, || WorkItem { name: Name::new_static(name), spread });
         }
     }
 
-    fn timed_row(
-        &mut self,
-        row: &Row,
-        within: Option<&'static str>,
-        values: &mut Scanner,
-    ) -> Option<usize> {
-        let is_serial = values.0.first() != Some(&b'M');
-        let serial_time = is_serial.then(|| values.attempt(Scanner::duration)).flatten();
-        let (time, workers) = if let Some(time) = serial_time {
+    /// Gives the place of the row's phase.
+    fn timed_row(&mut self, row: &Row, mut values: Scanner) -> Option<usize> {
+        let (time, workers) = if let Some(time) = values.attempt(Scanner::duration) {
             self.workers =
                 values.expect(", GC Workers: ").and_then(Scanner::count).or(self.workers);
             (time, None)
@@ -115,22 +108,18 @@ impl PhaseRows {
             let seconds = Spread { min: min / 1e3, max: max / 1e3, sum: sum / 1e3, count };
             (Duration::from_nanos((seconds.mean() * 1e9 + 0.5) as u64), Some(seconds))
         };
-        let bit = 1 << (row.number % u128::BITS);
-        let place = (self.maybe_found & bit != 0).then(|| self.place(row.name, within)).flatten();
-        self.maybe_found |= bit;
-        if self.found.is_empty() {
-            self.found.reserve(PHASES_USUAL);
-        }
+        let within = if let Role::Part(within) = row.role { Some(within) } else { None };
+        let place = if self.maybe_found.insert(row) { None } else { self.place(row.name, within) };
         self.add_at(place, (row.name, within), time, workers)
     }
 
     /// Adds to a main phase that has no workers.
     fn add(&mut self, name: &'static str, time: Duration) {
-        self.maybe_found = u128::MAX;
-        self.add_at(self.place(name, None), (name, None), time, None);
+        self.maybe_found = RowSet::ALL;
+        self.add_at(self.main(name), (name, None), time, None);
     }
 
-    #[inline]
+    #[inline(always)]
     fn add_at(
         &mut self,
         place: Option<usize>,
@@ -142,23 +131,30 @@ impl PhaseRows {
             self.found[place].time = self.found[place].time.saturating_add(time);
             return Some(place);
         }
-        (self.found.len() < PHASES_MAX).then(|| {
+        let place = Some(self.found.len()).filter(|&len| len < PHASES_MAX)?;
+        let room = if self.rows > 0 { PHASES_USUAL } else { TIMERS_USUAL };
+        push_with(&mut self.found, room, || {
             let (name, within) = (Name::new_static(name), within.map(Name::new_static));
-            self.found.push(Phase { name, within, time, workers, items: Vec::new() });
-            self.found.len() - 1
-        })
+            Phase { name, within, time, workers, items: Vec::new() }
+        });
+        Some(place)
     }
 
     fn place(&self, name: &str, within: Option<&str>) -> Option<usize> {
-        self.found.iter().position(|it| it.name == name && it.within.as_deref() == within)
+        let is_it = |phase: &Phase| phase.name == name && phase.within.as_deref() == within;
+        self.found.iter().position(is_it)
+    }
+
+    fn main(&self, name: &str) -> Option<usize> {
+        self.found.iter().position(|phase| phase.within.is_none() && phase.name == name)
     }
 
     fn time(&self, main: &str) -> Option<Duration> {
-        self.place(main, None).map(|place| self.found[place].time)
+        self.main(main).map(|place| self.found[place].time)
     }
 
     fn total(&self, counts: impl Fn(&Phase) -> bool) -> Duration {
-        let times = self.found.iter().filter(|it| counts(it)).map(|it| it.time);
+        let times = self.found.iter().filter(|phase| counts(phase)).map(|phase| phase.time);
         times.fold(Duration::ZERO, Duration::saturating_add)
     }
 
@@ -170,19 +166,18 @@ impl PhaseRows {
             }
             Kind::Young => self.time(table::SCAVENGE).is_some(),
             Kind::Full => {
-                self.found.retain(|it| it.within.is_none());
-                let is_part =
-                    |it: &&mut Phase| !table::OF_FULL_COLLECTION.contains(&it.name.as_str());
-                self.found
-                    .iter_mut()
-                    .filter(is_part)
-                    .for_each(|it| it.within = Some(Name::new_static(MARK)));
+                self.found.retain(|phase| phase.within.is_none());
+                for phase in &mut self.found {
+                    if !table::OF_FULL_COLLECTION.contains(&phase.name.as_str()) {
+                        phase.within = Some(Name::new_static(MARK));
+                    }
+                }
                 self.time(MARK).is_some()
             }
             Kind::Cycle | Kind::Unknown => self
                 .found
                 .iter()
-                .any(|it| it.within.is_none() && it.name != table::YOUNG_COLLECTION),
+                .any(|phase| phase.within.is_none() && phase.name != table::YOUNG_COLLECTION),
         };
         if is_whole { self.found } else { Vec::new() }
     }
@@ -192,20 +187,19 @@ impl PhaseRows {
     fn untangle_report(&mut self) {
         // The JDKs that count the wait as a part of the preparation print it below that row.
         let wait = self
-            .place(table::ROOT_REGION_WAIT, None)
-            .filter(|&it| Some(it) > self.place(PRE_EVACUATE, None));
-        self.keep_remainder(PRE_EVACUATE, wait.map_or(Duration::ZERO, |it| self.found[it].time));
+            .main(table::ROOT_REGION_WAIT)
+            .filter(|&place| Some(place) > self.main(PRE_EVACUATE))
+            .map_or(Duration::ZERO, |place| self.found[place].time);
+        self.keep_remainder(PRE_EVACUATE, wait);
 
         let weak = [table::REFERENCE_PROCESSING, table::WEAK_PROCESSING];
         self.keep_remainder(
             POST_EVACUATE,
-            self.total(|it| it.within.is_none() && weak.contains(&it.name.as_str())),
+            self.total(|phase| phase.within.is_none() && weak.contains(&phase.name.as_str())),
         );
 
-        let is_workers = |it: &Phase| it.within.is_none() && it.workers.is_some();
-        if let Some(place) =
-            self.place(EVACUATE, None).filter(|_| self.found.iter().any(is_workers))
-        {
+        let is_workers = |phase: &Phase| phase.within.is_none() && phase.workers.is_some();
+        if let Some(place) = self.main(EVACUATE).filter(|_| self.found.iter().any(is_workers)) {
             self.keep_remainder(EVACUATE, self.total(is_workers));
             self.found[place].name = Name::new_static(table::WORKER_WAIT);
         }
@@ -213,9 +207,19 @@ impl PhaseRows {
 
     /// JDK 8 has no row for what comes before and after evacuation, so there the parts add up.
     fn keep_remainder(&mut self, main: &'static str, claimed: Duration) {
-        match self.place(main, None) {
+        match self.main(main) {
             Some(place) => self.found[place].time = self.found[place].time.saturating_sub(claimed),
-            None => self.add(main, self.total(|it| it.within.as_deref() == Some(main))),
+            None => self.add(main, self.total(|part| part.within.as_deref() == Some(main))),
         }
     }
+}
+
+/// Makes the value in its place, where `push` would make it aside and copy it. The first value
+/// brings `room` for the others.
+#[inline(always)]
+fn push_with<T>(list: &mut Vec<T>, room: usize, make: impl FnOnce() -> T) {
+    if list.capacity() == 0 {
+        *list = Vec::with_capacity(room);
+    }
+    list.extend(std::iter::once_with(make));
 }

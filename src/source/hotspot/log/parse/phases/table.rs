@@ -253,7 +253,22 @@ pub struct Row {
     pub name: &'static str,
     pub role: Role,
     /// Its place in its table, which the titles of one phase share.
-    pub number: u32,
+    number: usize,
+}
+
+/// A bit for each row. Rows that are 128 places apart share one.
+#[derive(Default)]
+pub struct RowSet([u32; 4]);
+
+impl RowSet {
+    pub const ALL: Self = Self([u32::MAX; 4]);
+
+    /// Returns whether `row` is new to the set.
+    #[inline]
+    pub fn insert(&mut self, row: &Row) -> bool {
+        let (word, bit) = (&mut self.0[row.number / 32 % 4], 1 << (row.number % 32));
+        std::mem::replace(word, *word | bit) & bit == 0
+    }
 }
 
 type Index = HashMap<&'static [u8], Row, FixedState>;

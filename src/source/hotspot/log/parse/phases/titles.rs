@@ -34,7 +34,7 @@ pub struct Titles(Vec<(Vec<u8>, Title)>);
 
 impl Titles {
     /// The title and the values of `text`, which is row number `place` of its pause.
-    #[inline]
+    #[inline(always)]
     pub fn read<'a>(&mut self, place: usize, text: &'a [u8]) -> Option<(Title, Scanner<'a>)> {
         let title = match self.0.get(place) {
             Some((start, title)) if text.starts_with(start) => *title,
@@ -43,6 +43,7 @@ impl Titles {
         Some((title, *Scanner(&text[title.values_at..]).spaces()))
     }
 
+    #[cold]
     fn learn(&mut self, place: usize, text: &[u8]) -> Option<Title> {
         let colon = memchr::memchr(b':', text)?;
         // Some titles have no colon of their own.

@@ -68,6 +68,15 @@ pub fn setting(message: &[u8], journal: &mut Journal) -> Option<()> {
     Some(())
 }
 
+/// Takes the row of a cycle's table in which JDK 11's ZGC states its maximum, as it does nowhere else.
+pub fn zgc_capacity(message: &[u8], journal: &mut Journal) {
+    let mut row = Scanner(message);
+    let size = row.expect(" Capacity:").and_then(|row| row.spaces().size());
+    if let Some(size) = size.filter(|_| row.eat(" (100%)")) {
+        journal.heap_max_is(journal.heap_max().unwrap_or(size), None);
+    }
+}
+
 /// The second count in `Using 2 workers of 8 for evacuation`, which a log without a header has too.
 pub fn pause_workers(message: &[u8]) -> Option<u32> {
     let counts = message.strip_prefix(b"Using ")?.strip_suffix(b" for evacuation")?;

@@ -5,6 +5,7 @@
 
 mod cycles;
 mod header;
+mod label;
 mod nesting;
 mod sentence;
 
@@ -21,6 +22,7 @@ use super::stamp::Decorators;
 use super::{Format, Gc, Position, names, stops};
 use crate::event::{Event, Incident, RememberedSet, Stops, Tuning};
 pub use cycles::{Cycles, Place};
+use label::Label;
 use nesting::{Ended, Nesting};
 pub use sentence::Sentence;
 
@@ -40,11 +42,29 @@ pub struct Unified {
     pause_workers: Option<u32>,
     /// Where the last line had its `GC(`, which is where the next will, as decorators are padded.
     id_at: usize,
+    /// Of `details_id`.
+    label: Label,
 }
 
 impl Unified {
     /// Returns whether the line is a sound one of this format.
+    #[inline(always)]
     pub fn line(&mut self, line: &[u8], journal: &mut Journal) -> bool {
+        // Most lines of a detailed log are further rows of the pause that is being read.
+        if let Some(id) = self.details_id
+            && let Some(row @ [b' ', ..]) =
+                line.get(self.id_at..).and_then(|rest| self.label.strip(rest))
+            && journal.facts.format == Some(Format::Unified)
+            && !journal.is_new_id(id)
+        {
+            self.indented(id, row, journal);
+            return true;
+        }
+        self.any_line(line, journal)
+    }
+
+    #[inline(never)]
+    fn any_line(&mut self, line: &[u8], journal: &mut Journal) -> bool {
         let Some((decorators, id, message)) = self.split_at_id(line) else {
             return self.line_without_id(line, journal);
         };
@@ -101,10 +121,15 @@ impl Unified {
     #[inline]
     fn details(&mut self, id: u32) -> &mut Details {
         if self.details_id != Some(id) {
-            (self.details, self.details_id, self.details_are_torn) =
-                (Details::default(), Some(id), false);
+            self.begin_details(id);
         }
         &mut self.details
+    }
+
+    #[cold]
+    fn begin_details(&mut self, id: u32) {
+        (self.details_id, self.details_are_torn) = (Some(id), false);
+        (self.details, self.label) = (Details::default(), Label::of(id));
     }
 
     fn pause(
@@ -121,11 +146,11 @@ impl Unified {
         let Some(duration) = sentence.duration else {
             if sentence.is_bare {
                 journal.facts.has_start_lines = true;
-                let incidents = mem::take(&mut self.details).incidents;
-                (self.details_id, self.details_are_torn) = (Some(id), false);
+                let incidents = mem::take(&mut self.details.incidents);
+                self.begin_details(id);
                 if self.nesting.started(id, headline.kind, journal) {
                     self.details.incidents = incidents;
-                } else if !sentence.has_qualifier("CMS Final Remark") {
+                } else if !line.ends_with(b"(CMS Final Remark)") {
                     self.in_progress = place.time.map(|start| (id, start));
                 }
             }
@@ -147,17 +172,14 @@ impl Unified {
         true
     }
 
+    #[inline(always)]
     fn indented(&mut self, id: u32, message: &[u8], journal: &mut Journal) {
         if self.summaries.is_open() {
             self.summaries.line(message, Some(id), journal);
         } else if !journal.is(Gc::Z) {
             self.details(id).phases.row(&mut journal.titles, message);
-        } else if let Some(row) = message.strip_prefix(b" Capacity:") {
-            // JDK 11's ZGC states its maximum nowhere else.
-            let mut row = Scanner(row);
-            if let Some(size) = row.spaces().size().filter(|_| row.eat(" (100%)")) {
-                journal.heap_max_is(journal.heap_max().unwrap_or(size), None);
-            }
+        } else {
+            header::zgc_capacity(message, journal);
         }
     }
 
@@ -251,7 +273,7 @@ impl Unified {
             return;
         }
         if let Some(text) =
-            message.strip_prefix(b"Using ").filter(|it| it.ends_with(b" for marking"))
+            message.strip_prefix(b"Using ").filter(|text| text.ends_with(b" for marking"))
         {
             self.cycles.marking_workers = Scanner(text).count();
         }
