@@ -1,9 +1,14 @@
 //! CPU, memory and wake-ups.
 
+use std::collections::HashSet;
 use std::thread::sleep;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-use crate::load::{self, Publishers};
+use tenured::export::Format;
+use tenured_testkit::{Daemon, Jvm};
+
+use crate::load::{self, Metronome};
+use crate::stand_ins::StandIn;
 use crate::usage::{self, Usage};
 use crate::{compare, row, scrape, verdict};
 
@@ -16,7 +21,7 @@ pub fn idle() {
     let daemon = load::daemon();
     let (peer, peer_url, _dir) = scrape::node_exporter("", true);
     for url in [&daemon.url, &peer_url] {
-        usage::scrape_millis(url);
+        usage::scrape_millis(url, Format::Text);
     }
     let runtimes = daemon.scrape().value("runtimes");
     assert_eq!(runtimes, Some(0.0), "there are other runtimes on this machine");
@@ -31,46 +36,72 @@ pub fn idle() {
     row("wake-ups, no runtimes", format!("{:.1} a second", ours.wakeups_per_second));
 }
 
-fn beside_jstat(jvms: usize, publishers: usize) -> [Usage; 2] {
-    let daemon = load::daemon();
-    let jvms: Vec<_> = (0..jvms).map(|_| load::steady_jvm(1, &[])).collect();
-    let _publishers = Publishers::start(&daemon.area, publishers);
-    let jstat = load::jstat(&jvms[0]);
-    load::wait_for_runtimes(&daemon, jvms.len() + publishers);
+/// `runtimes` is how many there are, `jvm` included.
+fn beside_jstat(daemon: &Daemon, runtimes: usize, jvm: &Jvm, most: [f64; 2]) {
+    let jstat = load::jstat(jvm);
+    load::wait_for_runtimes(daemon, runtimes);
     sleep(WARM_UP);
-    usage::during([daemon.process.id(), jstat.id()], || usage::scrape_steadily(&daemon, 3))
+    let pauses = || daemon.scrape().value("gc_collections_total").unwrap_or_default();
+    let (before, began) = (pauses(), Instant::now());
+    let [ours, theirs] =
+        usage::during([daemon.process.id(), jstat.id()], || usage::scrape_steadily(daemon, 3));
+    let rate = (pauses() - before) / began.elapsed().as_secs_f64();
+    compare("CPU", "%", ours.cpu_percent, ("one jstat", theirs.cpu_percent), most[0]);
+    compare("memory", "MiB", ours.memory_mib, ("one jstat", theirs.memory_mib), most[1]);
+    row("a second", format!("{rate:.0} pauses, {:.1} wake-ups", ours.wakeups_per_second));
 }
 
 pub fn one_jvm() {
-    let [ours, jstat] = beside_jstat(1, 0);
-    compare("CPU, one JVM", "%", ours.cpu_percent, ("jstat", jstat.cpu_percent), 0.25);
-    compare("memory, one JVM", "MiB", ours.memory_mib, ("jstat", jstat.memory_mib), 0.25);
+    let daemon = load::daemon();
+    beside_jstat(&daemon, 1, &load::steady_jvm(1, &[]), [0.25, 0.25]);
 }
 
+/// 20 JVMs that log their phases, 20 Go programs and 60 publishers.
 pub fn hundred_runtimes() {
-    let [ours, jstat] = beside_jstat(20, 80);
-    let what = "20 JVMs and 80 publishers";
-    compare(&format!("CPU, {what}"), "%", ours.cpu_percent, ("one jstat", jstat.cpu_percent), 0.25);
-    compare(
-        &format!("memory, {what}"),
-        "MiB",
-        ours.memory_mib,
-        ("one jstat", jstat.memory_mib),
-        0.25,
-    );
-    row("wake-ups", format!("{:.1} a second", ours.wakeups_per_second));
+    let daemon = load::daemon();
+    let jvms = Vec::from_iter((0..20).map(|_| load::steady_jvm(1, &["-Xlog:gc*:gc.log"])));
+    let _go_programs = Vec::from_iter((0..20).map(|_| load::steady_go_program()));
+    let _publishers = load::steady_publishers(&daemon.area, 60);
+    beside_jstat(&daemon, 100, &jvms[0], [0.20, 0.25]);
+    let with_phases = daemon.scrape_with("phase", "evacuate").samples;
+    let pids = HashSet::<_>::from_iter(with_phases.iter().map(|sample| &sample.labels["pid"]));
+    assert_eq!(pids.len(), jvms.len(), "not every JVM's log was read");
+}
+
+pub fn thousand_jvms() {
+    const MOST_PERCENT: f64 = 5.0;
+    const PAUSE_PERIOD: Duration = Duration::from_secs(10);
+    let [hundred, thousand] = [100, 1000].map(|count| {
+        let pausers = (0..count).map(|_| StandIn::start());
+        let pausers = pausers.map(|jvm| move || jvm.pause(Duration::from_millis(3))).collect();
+        let daemon = load::daemon();
+        load::wait_for_runtimes(&daemon, count);
+        let _metronome = Metronome::start(pausers, PAUSE_PERIOD);
+        sleep(2 * PAUSE_PERIOD);
+        let pauses = || daemon.scrape().value("gc_pause_seconds_count").unwrap();
+        let (before, began) = (pauses(), Instant::now());
+        let [used] = usage::during([daemon.process.id()], || usage::scrape_steadily(&daemon, 3));
+        let made = count as f64 * began.elapsed().div_duration_f64(PAUSE_PERIOD);
+        assert!(pauses() - before > 0.8 * made, "the stand-ins' pauses were not seen");
+        (used, usage::scrape_millis(&daemon.url, Format::Text))
+    });
+    let Usage { cpu_percent, memory_mib, .. } = thousand.0;
+    let met = verdict(cpu_percent <= MOST_PERCENT);
+    row("CPU, 1,000 JVMs", format!("{cpu_percent:.2} % (at most {MOST_PERCENT} %: {met})"));
+    row("memory", format!("{memory_mib:.0} MiB"));
+    compare("a scrape", "ms", thousand.1, ("100 JVMs", hundred.1), 11.0);
 }
 
 pub fn scaling() {
     let per_runtime = [10, 100, 1000].map(|count| {
         let daemon = load::daemon();
-        let _publishers = Publishers::start(&daemon.area, count);
+        let _publishers = load::steady_publishers(&daemon.area, count);
         load::wait_for_runtimes(&daemon, count);
         let [used] = usage::during([daemon.process.id()], || usage::scrape_steadily(&daemon, 2));
         let totals = [
             used.cpu_percent * 1e4,
             used.memory_mib * 1024.0,
-            usage::scrape_millis(&daemon.url) * 1e3,
+            usage::scrape_millis(&daemon.url, Format::Text) * 1e3,
         ];
         let [cpu, memory, scrape] = totals.map(|total| total / count as f64);
         let figures =

@@ -1,5 +1,6 @@
 //! The runtimes that the daemon is measured on, and the peer that it is measured beside.
 
+use std::io::Write;
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::sync::mpsc::{self, RecvTimeoutError, Sender};
@@ -7,16 +8,18 @@ use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use tenured_publish::{Kind, Promotion, Publisher, Sizes};
-use tenured_testkit::{Child, Daemon, Jdk, Jvm, daemon, wait_until};
+use tenured_testkit::{Child, Daemon, JVMS_ONLY, Jdk, Jvm, daemon, go_puppet, wait_until};
 
 /// The daemon as it is shipped.
 pub fn daemon() -> Daemon {
-    daemon!().with_default_timing().start()
+    // An empty variable counts as one that is not set.
+    let builder = JVMS_ONLY.iter().fold(daemon!(), |builder, (name, _)| builder.env(name, ""));
+    builder.with_default_timing().start()
 }
 
 pub fn wait_for_runtimes(daemon: &Daemon, count: usize) {
     let exported = || daemon.scrape_with("state", "running").value("runtimes");
-    wait_until("every runtime is exported", || exported().filter(|&it| it >= count as f64));
+    wait_until("every runtime is exported", || exported().filter(|&found| found >= count as f64));
 }
 
 pub fn jdk() -> Jdk {
@@ -32,24 +35,39 @@ pub fn steady_jvm(pauses_per_second: u32, options: &[&str]) -> Jvm {
     jvm
 }
 
+/// A Go program that collects about once a second for good.
+pub fn steady_go_program() -> Child {
+    let mut puppet = Command::new(go_puppet("1.26", &[]).expect("the benchmark needs Go"));
+    let mut program = Child::spawn(puppet.stdin(Stdio::piped()).stdout(Stdio::null()));
+    writeln!(program.stdin.as_mut().unwrap(), "work 36 0").unwrap();
+    program
+}
+
 pub fn jstat(jvm: &Jvm) -> Child {
     let mut jstat = Command::new(jdk().tool("jstat"));
     Child::spawn(jstat.args(["-gc", &jvm.pid().to_string(), "100ms"]).stdout(Stdio::null()))
 }
 
-/// Publishers that each pause once a second, at different moments, until dropped.
-pub struct Publishers(Option<(Sender<()>, JoinHandle<()>)>);
+/// Makes runtimes pause steadily, each at a different moment, until it is dropped.
+pub struct Metronome(Option<(Sender<()>, JoinHandle<()>)>);
 
-impl Publishers {
-    pub fn start(area: &Path, count: usize) -> Self {
-        let mut publishers: Vec<_> = (0..count).map(|number| pauser(area, number)).collect();
+/// Publishers that each pause once a second.
+pub fn steady_publishers(area: &Path, count: usize) -> Metronome {
+    Metronome::start(
+        (0..count).map(|number| pauser(area, number)).collect(),
+        Duration::from_secs(1),
+    )
+}
+
+impl Metronome {
+    pub fn start(mut pausers: Vec<impl FnMut() + Send + 'static>, period: Duration) -> Self {
+        const BEAT: Duration = Duration::from_millis(100);
         let (stop, stopped) = mpsc::channel();
+        let beats = period.div_duration_f64(BEAT) as usize;
         let thread = thread::spawn(move || {
-            const TURNS: usize = 10;
-            for turn in (0..TURNS).cycle() {
-                publishers.iter_mut().skip(turn).step_by(TURNS).for_each(|pause| pause());
-                let wait = stopped.recv_timeout(Duration::from_secs(1) / TURNS as u32);
-                if wait != Err(RecvTimeoutError::Timeout) {
+            for beat in (0..beats).cycle() {
+                pausers.iter_mut().skip(beat).step_by(beats).for_each(|pause| pause());
+                if stopped.recv_timeout(BEAT) != Err(RecvTimeoutError::Timeout) {
                     return;
                 }
             }
@@ -58,7 +76,7 @@ impl Publishers {
     }
 }
 
-impl Drop for Publishers {
+impl Drop for Metronome {
     fn drop(&mut self) {
         if let Some((stop, thread)) = self.0.take() {
             drop(stop);

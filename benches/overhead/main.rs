@@ -1,22 +1,26 @@
 //! What the daemon costs, beside its peers in the same run.
 //!
-//! `cargo bench --bench overhead [-- SECTION...]`. Every daemon sees every JVM on the machine, so
-//! run it on one that has no others and is otherwise idle.
+//! `cargo bench --bench overhead [-- SECTION...]`, as root, on a machine that is otherwise idle.
+//! It runs in namespaces of its own, so that its daemons see only the runtimes that it starts.
 
 mod bystander;
 mod cost;
 mod fidelity;
+#[path = "../../tests/sturdiness/trials/isolation.rs"]
+mod isolation;
 mod load;
 mod runtimes;
 mod scrape;
+mod stand_ins;
 mod usage;
 
 use std::fmt::Display;
 
-const SECTIONS: [(&str, fn()); 11] = [
+const SECTIONS: [(&str, fn()); 12] = [
     ("idle", cost::idle),
     ("one", cost::one_jvm),
     ("hundred", cost::hundred_runtimes),
+    ("thousand", cost::thousand_jvms),
     ("scale", cost::scaling),
     ("scrape", scrape::beside_node_exporter),
     ("series", scrape::series_per_runtime),
@@ -28,15 +32,19 @@ const SECTIONS: [(&str, fn()); 11] = [
 ];
 
 fn main() {
-    let wanted: Vec<_> = std::env::args().skip(1).filter(|it| !it.starts_with("--")).collect();
+    stand_ins::act_if_asked();
+    let arguments = Vec::from_iter(std::env::args().skip(1).filter(|word| !word.starts_with("--")));
+    let wanted = Vec::from_iter(arguments.iter().map(String::as_str));
     let names = SECTIONS.map(|(name, _)| name);
-    assert!(wanted.iter().all(|it| names.contains(&it.as_str())), "the sections are {names:?}");
-    for (name, section) in SECTIONS {
-        if wanted.is_empty() || wanted.iter().any(|it| it == name) {
-            println!("\n{name}");
-            section();
+    assert!(wanted.iter().all(|name| names.contains(name)), "the sections are {names:?}");
+    isolation::isolated(&wanted, || {
+        for (name, section) in SECTIONS {
+            if wanted.is_empty() || wanted.contains(&name) {
+                println!("\n{name}");
+                section();
+            }
         }
-    }
+    });
 }
 
 fn row(what: impl Display, figures: impl Display) {

@@ -4,10 +4,10 @@ use std::fs;
 use std::process::{Command, Stdio};
 
 use tempfile::TempDir;
+use tenured::export::Format;
 use tenured_testkit::{Child, Jdk, Scrape, daemon, get, tool};
 
-use crate::load::{self, Publishers};
-use crate::{compare, row, usage, verdict};
+use crate::{compare, load, median, row, usage, verdict};
 
 /// Serves `page` through the text file collector.
 pub fn node_exporter(page: &str, with_defaults: bool) -> (Child, String, TempDir) {
@@ -28,7 +28,7 @@ pub fn node_exporter(page: &str, with_defaults: bool) -> (Child, String, TempDir
 pub fn beside_node_exporter() {
     const PUBLISHERS: usize = 104;
     let daemon = load::daemon();
-    let _publishers = Publishers::start(&daemon.area, PUBLISHERS);
+    let _publishers = load::steady_publishers(&daemon.area, PUBLISHERS);
     load::wait_for_runtimes(&daemon, PUBLISHERS);
     let page = daemon.get("/metrics");
     let ours: String = page.split_inclusive('\n').filter(|it| !it.contains("process_")).collect();
@@ -37,14 +37,16 @@ pub fn beside_node_exporter() {
     let count = |page: &str| Scrape::parse(page).samples.len();
     let (series, peer_page) = (count(&ours), get(&format!("{peer_url}/metrics")).unwrap().1);
     assert!(series >= 10_000 && count(&peer_page) >= series, "{series} series");
-    let [ours, theirs] = [&daemon.url, &peer_url].map(|url| usage::scrape_millis(url));
-    compare(
-        &format!("a scrape of {series} series"),
-        "ms",
-        ours,
-        ("node_exporter", theirs),
-        1.0 / 3.0,
+    // In turns, so that all three meet the same changes in the machine's speed.
+    let scrapes =
+        [(&daemon.url, Format::Text), (&daemon.url, Format::Protobuf), (&peer_url, Format::Text)];
+    let rounds = Vec::from_iter(
+        (0..5).map(|_| scrapes.map(|(url, format)| usage::scrape_millis(url, format))),
     );
+    let [text, protobuf, theirs] =
+        [0, 1, 2].map(|which| median(rounds.iter().map(|round| round[which]).collect()));
+    compare(&format!("a scrape of {series} series"), "ms", text, ("node_exporter", theirs), 0.05);
+    compare("the same in protobuf", "ms", protobuf, ("text", text), 1.0);
 }
 
 pub fn series_per_runtime() {

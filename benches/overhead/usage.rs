@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use procfs::process::Process;
+use tenured::export::Format;
 use tenured_testkit::Daemon;
 
 const SCRAPE_INTERVAL: Duration = Duration::from_secs(15);
@@ -26,7 +27,7 @@ fn totals(process: &Process) -> Totals {
     let threads = process.tasks().unwrap().flatten();
     Totals {
         cpu_seconds: (stat.utime + stat.stime) as f64 / procfs::ticks_per_second() as f64,
-        wakeups: threads.filter_map(|it| it.status().ok()?.voluntary_ctxt_switches).sum(),
+        wakeups: threads.filter_map(|thread| thread.status().ok()?.voluntary_ctxt_switches).sum(),
     }
 }
 
@@ -47,9 +48,10 @@ pub fn during<const N: usize>(pids: [u32; N], work: impl FnOnce()) -> [Usage; N]
 }
 
 /// Fetches `/metrics` as Prometheus does, compressed, and returns how long that took.
-pub fn fetch(url: &str) -> Duration {
+pub fn fetch(url: &str, format: Format) -> Duration {
     let began = Instant::now();
     let request = ureq::get(format!("{url}/metrics")).header("accept-encoding", "gzip");
+    let request = request.header("accept", format.content_type());
     let mut response = request.config().proxy(None).build().call().unwrap();
     std::io::copy(&mut response.body_mut().as_reader(), &mut std::io::sink()).unwrap();
     began.elapsed()
@@ -58,11 +60,11 @@ pub fn fetch(url: &str) -> Duration {
 /// Scrapes at Prometheus's usual interval, this many times.
 pub fn scrape_steadily(daemon: &Daemon, times: usize) {
     for _ in 0..times {
-        std::thread::sleep(SCRAPE_INTERVAL.saturating_sub(fetch(&daemon.url)));
+        std::thread::sleep(SCRAPE_INTERVAL.saturating_sub(fetch(&daemon.url, Format::Text)));
     }
 }
 
 /// The median time of a scrape, in milliseconds.
-pub fn scrape_millis(url: &str) -> f64 {
-    crate::median((0..21).map(|_| fetch(url).as_secs_f64() * 1e3).collect())
+pub fn scrape_millis(url: &str, format: Format) -> f64 {
+    crate::median((0..21).map(|_| fetch(url, format).as_secs_f64() * 1e3).collect())
 }
