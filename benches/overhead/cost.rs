@@ -12,8 +12,10 @@ use crate::stand_ins::StandIn;
 use crate::usage::{self, Usage};
 use crate::{compare, row, scrape, verdict};
 
-/// `jstat` compiles its hot code at first, which would flatter us.
-const WARM_UP: Duration = Duration::from_secs(15);
+/// The daemon polls a new runtime more often.
+const WARM_UP: Duration = Duration::from_secs(45);
+/// `jstat` gets cheaper as it compiles its hot code. The targets are for one that has run this long.
+const JSTAT_WARM_UP: Duration = Duration::from_secs(15);
 /// A cost that is the same for each runtime comes out up to this much higher by chance.
 const NOISE: f64 = 1.1;
 
@@ -25,7 +27,7 @@ pub fn idle() {
     }
     let runtimes = daemon.scrape().value("runtimes");
     assert_eq!(runtimes, Some(0.0), "there are other runtimes on this machine");
-    let [ours, theirs] = usage::during([daemon.process.id(), peer.id()], || sleep(2 * WARM_UP));
+    let [ours, theirs] = usage::during([daemon.process.id(), peer.id()], || sleep(WARM_UP));
     compare(
         "memory, no runtimes",
         "MiB",
@@ -38,15 +40,19 @@ pub fn idle() {
 
 /// `runtimes` is how many there are, `jvm` included.
 fn beside_jstat(daemon: &Daemon, runtimes: usize, jvm: &Jvm, most: [f64; 2]) {
-    let jstat = load::jstat(jvm);
+    let older_jstat = load::jstat(jvm);
     load::wait_for_runtimes(daemon, runtimes);
-    sleep(WARM_UP);
+    sleep(WARM_UP - JSTAT_WARM_UP);
+    let jstat = load::jstat(jvm);
+    sleep(JSTAT_WARM_UP);
     let pauses = || daemon.scrape().value("gc_collections_total").unwrap_or_default();
     let (before, began) = (pauses(), Instant::now());
-    let [ours, theirs] =
-        usage::during([daemon.process.id(), jstat.id()], || usage::scrape_steadily(daemon, 3));
+    let pids = [daemon.process.id(), jstat.id(), older_jstat.id()];
+    let [ours, theirs, older] = usage::during(pids, || usage::scrape_steadily(daemon, 3));
     let rate = (pauses() - before) / began.elapsed().as_secs_f64();
     compare("CPU", "%", ours.cpu_percent, ("one jstat", theirs.cpu_percent), most[0]);
+    let ratio = ours.cpu_percent / older.cpu_percent;
+    row("", format!("a jstat that is 30 s older {:.2} %: {ratio:.2}x", older.cpu_percent));
     compare("memory", "MiB", ours.memory_mib, ("one jstat", theirs.memory_mib), most[1]);
     row("a second", format!("{rate:.0} pauses, {:.1} wake-ups", ours.wakeups_per_second));
 }
@@ -77,7 +83,7 @@ pub fn thousand_jvms() {
         let daemon = load::daemon();
         load::wait_for_runtimes(&daemon, count);
         let _metronome = Metronome::start(pausers, PAUSE_PERIOD);
-        sleep(2 * PAUSE_PERIOD);
+        sleep(WARM_UP);
         let pauses = || daemon.scrape().value("gc_pause_seconds_count").unwrap();
         let (before, began) = (pauses(), Instant::now());
         let [used] = usage::during([daemon.process.id()], || usage::scrape_steadily(&daemon, 3));
@@ -97,6 +103,7 @@ pub fn scaling() {
         let daemon = load::daemon();
         let _publishers = load::steady_publishers(&daemon.area, count);
         load::wait_for_runtimes(&daemon, count);
+        sleep(WARM_UP);
         let [used] = usage::during([daemon.process.id()], || usage::scrape_steadily(&daemon, 2));
         let totals = [
             used.cpu_percent * 1e4,

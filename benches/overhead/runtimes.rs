@@ -33,7 +33,7 @@ pub fn idle_go_programs() {
     wait_until("all have collected", || {
         (daemon.scrape().value("gc_collections_total") >= Some(300.0)).then_some(())
     });
-    sleep(Duration::from_secs(20));
+    sleep(Duration::from_secs(35));
     let percent_during = |seconds: f64, work: &dyn Fn()| {
         let before = cpu_seconds(&daemon);
         work();

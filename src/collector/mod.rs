@@ -74,7 +74,9 @@ static HOST_LIMIT: Reason = Reason {
 const STALL_LIMIT: Duration = Duration::from_secs(2);
 /// Stands where a finder's id would, for the problems that are the collector's own.
 const OWN_PROBLEMS: u64 = u64::MAX;
-/// How often the collector task wakes while there are no runtimes.
+/// How often the collector task looks for a read that hangs. Waking is all that this costs.
+const TICK: Duration = Duration::from_millis(512);
+/// The same while there are no runtimes.
 const IDLE_TICK: Duration = Duration::from_secs(4);
 
 /// The `[collector]` section of the configuration.
@@ -210,8 +212,10 @@ impl Collector {
             heartbeat();
             let runtimes = self.context.seats.taken();
             trimmer.observe(runtimes);
-            if runtimes > 0 || !self.context.fleet.is_ready() {
+            if !self.context.fleet.is_ready() {
                 sleep(PATIENCE).await;
+            } else if runtimes > 0 {
+                sleep(TICK).await;
             } else {
                 _ = timeout(IDLE_TICK, self.context.newcomer.notified()).await;
             }

@@ -5,13 +5,15 @@ use std::time::{Duration, Instant};
 
 use super::Application;
 use super::history::History;
-use crate::diagnose::{Diagnosis, Evidence};
-use crate::event::{Counters, Event, Exit, Identity, Report};
+use crate::diagnose::{self, Diagnosis, Evidence};
+use crate::event::{Counters, Event, Exit, Identity, Kind, Report};
 use crate::policy::{self, Model};
 use crate::problem::{Problem, Severity};
 
-/// How often the rules are asked, on the runtime's clock.
+/// How often the rules are asked, on the runtime's clock, while something is or may be wrong.
 const REVIEW_INTERVAL: Duration = Duration::from_secs(1);
+const ROUTINE_REVIEW_INTERVAL: Duration = Duration::from_secs(4);
+const NOTABLE_PAUSE: Duration = Duration::from_millis(20);
 
 #[derive(Clone, Debug)]
 pub struct Runtime {
@@ -29,6 +31,8 @@ pub struct Runtime {
     pub application: Option<Arc<Application>>,
     clock: Clock,
     reviewed: Option<Duration>,
+    /// The next review is not to wait as long as a routine one.
+    is_suspect: bool,
 }
 
 /// A reading of the runtime's clock beside one of ours. Each new pause sets it again, so neither
@@ -48,6 +52,7 @@ impl Runtime {
             model: Model::new(settings),
             diagnosis: Diagnosis::default(),
             reviewed: None,
+            is_suspect: false,
             history: History::default(),
             counters: Counters::default(),
             pause_in_progress: None,
@@ -104,14 +109,35 @@ impl Runtime {
         }
         let now = self.uptime();
         for event in report.events.drain(..) {
+            self.is_suspect |= is_notable(&event);
             self.model.record(&event, now);
             self.history.record(event, &self.model, now);
         }
-        if self.reviewed.is_none_or(|reviewed| now.abs_diff(reviewed) >= REVIEW_INTERVAL) {
-            let mut diagnosis = std::mem::take(&mut self.diagnosis);
-            diagnosis.review(self.evidence());
-            (self.diagnosis, self.reviewed) = (diagnosis, Some(now));
+        self.is_suspect |= self.pause_in_progress >= Some(NOTABLE_PAUSE);
+        let is_routine = !self.is_suspect && self.clock.ours.is_some();
+        let interval = if is_routine { ROUTINE_REVIEW_INTERVAL } else { REVIEW_INTERVAL };
+        if self.reviewed.is_none_or(|reviewed| now.abs_diff(reviewed) >= interval) {
+            self.review();
         }
+    }
+
+    /// Asks the rules.
+    pub fn review(&mut self) {
+        let mut diagnosis = std::mem::take(&mut self.diagnosis);
+        diagnosis.review(self.evidence());
+        let worst = diagnosis.held().first().map(|held| held.finding.severity);
+        self.is_suspect = worst.is_some_and(|severity| severity != diagnose::Severity::Info);
+        (self.diagnosis, self.reviewed) = (diagnosis, Some(self.uptime()));
+    }
+}
+
+fn is_notable(event: &Event) -> bool {
+    match event {
+        Event::Pause(pause) => pause.kind == Kind::Full || pause.duration >= NOTABLE_PAUSE,
+        Event::Stops(stops) => stops.stopped >= NOTABLE_PAUSE,
+        Event::Vitals(vitals) => vitals.frozen.is_some(),
+        Event::Unseen { .. } | Event::Incident { .. } => true,
+        _ => false,
     }
 }
 

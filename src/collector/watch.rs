@@ -1,5 +1,6 @@
 //! One runtime's life in the daemon: tracked, exported, lingering after its exit, gone.
 
+use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -13,7 +14,7 @@ use super::scheduler::{Job, Next};
 use super::seats::Seat;
 use super::{Application, Context, INTERNAL_ERROR, Setup};
 use crate::collector::{Runtime, RuntimeId};
-use crate::event::{Identity, Name, Report};
+use crate::event::{Event, Identity, Name, Report};
 use crate::host::kernel::Monitor;
 use crate::own::{OWN, guarded};
 use crate::problem::Problem;
@@ -24,6 +25,13 @@ const RETRY_AFTER_PANIC: Duration = Duration::from_secs(10);
 const RETRY_FOR_DESCRIPTORS: Duration = Duration::from_secs(4);
 /// A report with more events than this is absorbed into a copy, so that no scrape waits for it.
 const EVENTS_UNDER_LOCK_MAX: usize = 64;
+/// Findings age even when nothing happens, so a report with no news is absorbed this often.
+const SILENCE_MAX: Duration = Duration::from_millis(900);
+
+thread_local! {
+    /// Events are large, so the room for them is passed on from poll to poll.
+    static SPARE_EVENTS: Cell<Vec<Event>> = const { Cell::new(Vec::new()) };
+}
 
 pub struct Watch {
     id: RuntimeId,
@@ -56,6 +64,8 @@ struct Member {
     /// Problems wait here until the runtime is exported, so that a short-lived one logs nothing.
     unannounced: Option<Vec<Problem>>,
     announcer: Announcer,
+    /// When a report was last absorbed, and the pause in progress that it told of.
+    absorbed: (Instant, Option<Duration>),
 }
 
 impl Watch {
@@ -82,7 +92,7 @@ impl Watch {
             self.stage = Stage::Unopened(Some(waiting));
             return Polled::AgainWithin(RETRY_FOR_DESCRIPTORS);
         }
-        let mut report = Report::default();
+        let mut report = Report { events: SPARE_EVENTS.take(), ..Report::default() };
         let status = source.poll(&mut report);
         OWN.polls.inc();
         if let Stage::Faulty = std::mem::replace(&mut self.stage, Stage::Polling) {
@@ -92,7 +102,10 @@ impl Watch {
         }
         if status != Polled::Ignored {
             self.follow_setup(&mut report);
-            self.publish(report);
+            self.publish(&mut report);
+        }
+        if report.events.is_empty() && report.events.capacity() <= EVENTS_UNDER_LOCK_MAX {
+            SPARE_EVENTS.set(report.events);
         }
         status
     }
@@ -115,13 +128,14 @@ impl Watch {
         }
     }
 
-    fn publish(&mut self, mut report: Report) {
+    fn publish(&mut self, report: &mut Report) {
+        let now = Instant::now();
         let newcomer = report.identity.as_ref().and_then(|identity| self.identify(identity));
         let Some(member) = &mut self.member else { return };
         if report.problems.is_some() {
             member.unannounced.clone_from(&report.problems);
         }
-        if member.visible_from <= Instant::now() {
+        if member.visible_from <= now {
             member.application.export();
             if let Some(problems) = member.unannounced.take() {
                 let names = (member.application.key.name.as_str(), member.pid.as_str());
@@ -129,17 +143,25 @@ impl Watch {
             }
         }
         if let Some(monitor) = &mut member.monitor {
-            monitor.observe(&mut report);
+            monitor.observe(report);
         }
+        let (absorbed, pause_in_progress) = member.absorbed;
+        if !report.has_news()
+            && report.pause_in_progress == pause_in_progress
+            && now - absorbed < SILENCE_MAX
+        {
+            return;
+        }
+        member.absorbed = (now, report.pause_in_progress);
         let fleet = &self.context.fleet;
         if let Some(mut runtime) = newcomer {
             // No scrape is to find it with only its name.
-            guarded(|| runtime.absorb(&mut report));
+            guarded(|| runtime.absorb(report));
             fleet.insert(self.id, runtime, member.visible_from);
         } else if report.backlog.len() + report.events.len() <= EVENTS_UNDER_LOCK_MAX {
-            fleet.update(self.id, |runtime| runtime.absorb(&mut report));
+            fleet.update(self.id, |runtime| runtime.absorb(report));
         } else if let Some(mut copy) = fleet.get(self.id).map(Arc::unwrap_or_clone) {
-            copy.absorb(&mut report);
+            copy.absorb(report);
             fleet.update(self.id, |runtime| std::mem::swap(runtime, &mut copy));
         }
     }
@@ -161,9 +183,15 @@ impl Watch {
         let too_young_for = settings.min_age.saturating_sub(runtime.uptime());
         let visible_from = Instant::now() + too_young_for;
         let monitor = identity.process_id().and_then(|pid| Monitor::open(kernel, pid));
-        let announcer = Announcer::default();
-        self.member =
-            Some(Member { application, pid, monitor, visible_from, unannounced: None, announcer });
+        self.member = Some(Member {
+            application,
+            pid,
+            monitor,
+            visible_from,
+            unannounced: None,
+            announcer: Announcer::default(),
+            absorbed: (Instant::now(), None),
+        });
         Some(runtime)
     }
 
@@ -172,7 +200,10 @@ impl Watch {
         self.source = None;
         let (now, Context { fleet, scheduler, .. }) = (Instant::now(), &*self.context);
         let Some(member) = &mut self.member else { return Next::Never };
-        fleet.update(self.id, |runtime| runtime.exited = Some(now));
+        fleet.update(self.id, |runtime| {
+            runtime.exited = Some(now);
+            guarded(|| runtime.review());
+        });
         if let Some(runtime) = fleet.get(self.id) {
             let (context, monitor) = (Arc::clone(&self.context), member.monitor.take());
             scheduler.add(|_| Inquest::new(self.id, context, runtime, monitor));
@@ -198,7 +229,7 @@ impl Job for Watch {
             }
             Err(_) => {
                 let problems = Some(vec![INTERNAL_ERROR.because("reading it caused a panic")]);
-                guarded(|| self.publish(Report { problems, ..Report::default() }));
+                guarded(|| self.publish(&mut Report { problems, ..Report::default() }));
                 self.context.fleet.update(self.id, |runtime| runtime.pause_in_progress = None);
                 self.stage = Stage::Faulty;
                 Next::After(RETRY_AFTER_PANIC)

@@ -25,6 +25,25 @@ pub struct Report {
     pub problems: Option<Vec<Problem>>,
 }
 
+impl Report {
+    /// Whether it tells of more than the pause in progress.
+    pub fn has_news(&self) -> bool {
+        let Self {
+            identity,
+            backlog,
+            events,
+            counters,
+            problems,
+            pause_in_progress: _,
+            pausing: _,
+        } = self;
+        identity.is_some()
+            || counters.is_some()
+            || problems.is_some()
+            || backlog.len() + events.len() > 0
+    }
+}
+
 /// Who a runtime is. Strings may hold anything that a local user chose, at a bounded length.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Identity {

@@ -123,6 +123,14 @@ impl OpenFiles for Descriptors {
         pin.open(self.process.uid())
     }
 
+    fn is_open(&self, file: &OpenFile) -> bool {
+        if let Some(log) = self.container_log(file) {
+            return log.open(file).is_ok();
+        }
+        let found = statat(self.process.dir(), format!("fd/{}", file.descriptor), AtFlags::empty());
+        found.is_ok_and(|stat| (stat.st_dev, stat.st_ino) == file.id)
+    }
+
     fn directory(&self, file: &OpenFile) -> Result<Box<dyn Directory>, Problem> {
         if let Some(log) = self.container_log(file) {
             return log.directory();
@@ -175,7 +183,7 @@ mod tests {
         files.retain(|file| file.path.starts_with(at("")));
         let [file] = &files[..] else { panic!("{files:?}") };
         assert_eq!((file.descriptor, &file.path), (log.as_raw_fd(), &at("gc.log")));
-        assert!(descriptors.open(file).is_ok());
+        assert!(descriptors.open(file).is_ok() && descriptors.is_open(file));
 
         let mut text = String::new();
         let directory = descriptors.directory(file).unwrap();
@@ -184,6 +192,6 @@ mod tests {
         assert_eq!(text, "older");
 
         drop(log);
-        assert!(descriptors.open(file).is_err());
+        assert!(descriptors.open(file).is_err() && !descriptors.is_open(file));
     }
 }

@@ -15,6 +15,11 @@ pub trait OpenFiles {
     /// Opens one for reading, if its descriptor still leads to the same file.
     fn open(&self, file: &OpenFile) -> Result<File, Problem>;
 
+    /// Whether the process is still writing it.
+    fn is_open(&self, file: &OpenFile) -> bool {
+        self.open(file).is_ok()
+    }
+
     /// The directory that it is in, where rotation leaves its earlier parts.
     fn directory(&self, file: &OpenFile) -> Result<Box<dyn Directory>, Problem>;
 }

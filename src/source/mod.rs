@@ -5,6 +5,7 @@
 //! of a user's choosing belongs in [`Source::poll`] and not in [`Finder::scan`].
 
 pub mod area;
+mod calm;
 pub mod cpython;
 pub mod dotnet;
 mod family;

@@ -2,9 +2,12 @@
 
 use std::time::Duration;
 
+use crate::source::calm::Calm;
+
 pub const FASTEST: Duration = Duration::from_millis(1);
-/// A pause in progress shows within this time. A power of two, which the collector does not round.
-pub const SLOWEST: Duration = Duration::from_millis(256);
+/// These two are powers of two, which the collector does not round.
+const SLOWEST: Duration = Duration::from_millis(256);
+const WHILE_CALM: Duration = Duration::from_millis(1024);
 /// The first read tells no rate, so the second comes soon.
 const FIRST: Duration = Duration::from_millis(16);
 /// The share of a ring to let fill between reads. The rest is for bursts and for being woken late.
@@ -14,18 +17,24 @@ const RELAXATION: f64 = 1.25;
 
 pub struct Pace {
     interval: Duration,
+    calm: Calm,
 }
 
 impl Pace {
     pub fn new() -> Self {
-        Self { interval: FIRST }
+        Self { interval: FIRST, calm: Calm::new() }
     }
 
     /// `filled` is the share of a ring that was written in the time `elapsed`.
     pub fn next(&mut self, filled: f64, elapsed: Duration) -> Duration {
         let to_target = Duration::try_from_secs_f64(elapsed.as_secs_f64() * TARGET_FILL / filled);
-        let relaxed = self.interval.mul_f64(RELAXATION);
-        self.interval = to_target.unwrap_or(SLOWEST).min(relaxed).clamp(FASTEST, SLOWEST);
+        let to_target = to_target.unwrap_or(WHILE_CALM);
+        self.calm.pass(elapsed);
+        if to_target < WHILE_CALM {
+            self.calm.disturb();
+        }
+        let slowest = if self.calm.holds() { WHILE_CALM } else { SLOWEST };
+        self.interval = to_target.min(self.interval.mul_f64(RELAXATION)).clamp(FASTEST, slowest);
         self.interval
     }
 }
@@ -58,5 +67,17 @@ mod tests {
         assert!(flood.len() < 400);
 
         assert!(fills(&mut pace, 0.0).len() < 50);
+    }
+
+    #[test]
+    fn a_calm_publisher_is_read_once_a_second_until_it_has_a_burst() {
+        let mut pace = Pace::new();
+        let mut reads_at_the_end = |spells, pauses_per_second| {
+            (0..spells).fold(0, |_, _| fills(&mut pace, pauses_per_second).len())
+        };
+        assert_eq!(reads_at_the_end(60, 100.0), 10);
+        reads_at_the_end(1, 500.0);
+        assert_eq!(reads_at_the_end(50, 1.0), 40);
+        assert_eq!(reads_at_the_end(10, 1.0), 10);
     }
 }

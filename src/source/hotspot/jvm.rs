@@ -20,8 +20,11 @@ use crate::problem::{Problem, Reason};
 use crate::source::hotspot::log::{Console, Logs, Writers};
 use crate::source::{Polled, Source};
 
-/// How often it is checked for an exit, and for news of its identity and problems.
+/// After this long without a sign of life, the kernel is asked whether it has exited.
+const SILENCE_MAX: Duration = Duration::from_millis(900);
+/// How often it is checked for news of its identity and problems.
 const REVIEW_INTERVAL: Duration = Duration::from_millis(900);
+const REVIEW_WHILE_CALM: Duration = Duration::from_secs(8);
 const LONGEST_SLEEP: Duration = Duration::from_millis(2048);
 
 pub struct Jvm {
@@ -37,9 +40,18 @@ pub struct Jvm {
     allocation: Allocation,
     naming: Option<Naming>,
     flags: Flags,
+    found_running: Option<Instant>,
     reviewed: Option<Instant>,
     /// As last reported.
     identity: Identity,
+}
+
+/// A change in this is reported without waiting for a review.
+#[derive(PartialEq)]
+struct Standing {
+    is_reading: bool,
+    has_settled: bool,
+    counters_problem: Option<&'static Reason>,
 }
 
 impl Jvm {
@@ -63,6 +75,7 @@ impl Jvm {
             allocation: Allocation::default(),
             naming: None,
             flags: Flags::default(),
+            found_running: None,
             reviewed: None,
             identity: Identity::default(),
         }
@@ -99,31 +112,50 @@ impl Jvm {
     }
 
     fn follow(&mut self, report: &mut Report) -> Polled {
-        let (process, was_reading) = (self.descriptors.process(), self.logs.is_reading());
-        let review_due = self.reviewed.is_none_or(|at| at.elapsed() >= REVIEW_INTERVAL);
-        if review_due && !process.has_threads() {
+        let now = Instant::now();
+        if self.has_exited(now) {
             self.counters.finish(report);
             self.logs.finish(self.counters.facts(), report);
             return Polled::Exited;
         }
 
+        let before = self.standing();
         // Counters that turn up late must not count again what a log has counted.
-        let mut within = self.counters.poll(process, self.newborn && !was_reading, report);
-        let had_settled = self.logs.has_settled();
+        let from_birth = self.newborn && !before.is_reading;
+        let mut within = self.counters.poll(self.descriptors.process(), from_birth, report);
+        let is_calm = self.counters.is_calm();
         if self.may_have_logs() {
             let facts = self.counters.facts();
+            self.logs.set_calm(is_calm);
             within = within.min(self.logs.poll(&mut self.descriptors, facts, report));
         }
-        if review_due
-            || self.logs.is_reading() != was_reading
-            || self.logs.has_settled() != had_settled
-        {
+        let interval = if is_calm { REVIEW_WHILE_CALM } else { REVIEW_INTERVAL };
+        if self.reviewed.is_none_or(|at| now - at >= interval) || self.standing() != before {
             self.identify(report);
             report.problems = Some(self.problems().collect());
             self.expects_details = self.logs.is_reading() || self.logs.problems().is_empty();
-            self.reviewed = Some(Instant::now());
+            self.reviewed = Some(now);
         }
         Polled::AgainWithin(within.min(LONGEST_SLEEP))
+    }
+
+    fn has_exited(&mut self, now: Instant) -> bool {
+        let is_within = |time: Option<Instant>, limit| time.is_some_and(|at| now - at < limit);
+        let alive = self.found_running.max(self.counters.last_sign_of_life());
+        // Another process could go on writing to the counters of one that has exited.
+        if is_within(alive, SILENCE_MAX) && is_within(self.found_running, REVIEW_WHILE_CALM) {
+            return false;
+        }
+        self.found_running = Some(now);
+        !self.descriptors.process().has_threads()
+    }
+
+    fn standing(&self) -> Standing {
+        Standing {
+            is_reading: self.logs.is_reading(),
+            has_settled: self.logs.has_settled(),
+            counters_problem: self.counters.problem().map(|problem| problem.reason),
+        }
     }
 
     fn may_have_logs(&self) -> bool {

@@ -91,6 +91,14 @@ impl PerfdataLink {
         }
     }
 
+    pub fn is_calm(&self) -> bool {
+        self.watcher.as_ref().is_some_and(|(watcher, _)| watcher.is_calm())
+    }
+
+    pub fn last_sign_of_life(&self) -> Option<Instant> {
+        self.watcher.as_ref()?.0.last_sign_of_life()
+    }
+
     pub fn is_hotspot(&self) -> bool {
         self.is_hotspot
     }

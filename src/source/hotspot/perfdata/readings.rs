@@ -12,6 +12,8 @@ use crate::metric::{Metric, Reading};
 use crate::source::hotspot::Gc;
 
 const MIB: f64 = 1024.0 * 1024.0;
+/// The heap's spaces and the logs add up to this many readings.
+const ROOM_FOR_OTHERS: usize = 13;
 
 /// Counters start at zero or at a placeholder, which is no measurement.
 #[derive(Clone, Copy)]
@@ -207,6 +209,8 @@ impl Readings {
             let reading = Reading { metric: row.metric, label: row.label.clone(), value };
             (is_measured && (raw >= 0.0 || is_signed)).then_some(reading)
         };
-        self.rows.iter().filter_map(read).collect()
+        let mut readings = Vec::with_capacity(self.rows.len() + ROOM_FOR_OTHERS);
+        readings.extend(self.rows.iter().filter_map(read));
+        readings
     }
 }

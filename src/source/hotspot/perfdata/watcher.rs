@@ -1,5 +1,6 @@
 //! Polls one JVM's perfdata.
 
+use std::cell::RefCell;
 use std::time::{Duration, Instant};
 
 use super::directory::Directory;
@@ -25,15 +26,22 @@ const START_PATIENCE: Duration = Duration::from_secs(5);
 const SETTLE_PATIENCE: Duration = Duration::from_millis(250);
 /// How stale the counters may get while there are no pauses.
 const REFRESH: Duration = Duration::from_secs(1);
+const REFRESH_WHILE_CALM: Duration = Duration::from_secs(2);
 /// A safepoint that is no collection counts as a pause in progress from this age on.
 const LONG_STOP: Duration = Duration::from_secs(1);
 /// JVMs use under 20 KiB. A sparse file that claims more is not to pin our memory between polls.
 const MOST_KEPT_BYTES: usize = 64 << 10;
 
+thread_local! {
+    /// Serves every JVM in turn, and so stays in the processor's cache.
+    static BUFFER: RefCell<Vec<u8>> = const { RefCell::new(Vec::new()) };
+}
+
 /// Turns successive reads of one JVM's counters into events.
 pub struct Watcher {
     region: Region,
-    buffer: Vec<u8>,
+    /// How many bytes the last read took.
+    len: usize,
     newborn: bool,
     starting_since: Instant,
     /// `None` while the JVM is starting.
@@ -54,6 +62,8 @@ struct StartedJvm {
     pace: Pace,
     /// The latest time that the JVM's clock is known to have reached, and when.
     clock: (Duration, Instant),
+    /// The latest time in the counters, and when it was first seen.
+    last_stamp: Option<(Duration, Instant)>,
     refreshed: Option<Instant>,
     unsettled_since: Option<Instant>,
 }
@@ -61,7 +71,7 @@ struct StartedJvm {
 impl Watcher {
     /// A `newborn` JVM started after the daemon, so its pauses count from its very first.
     pub fn new(region: Region, newborn: bool) -> Self {
-        Self { region, buffer: Vec::new(), newborn, starting_since: Instant::now(), jvm: None }
+        Self { region, len: 0, newborn, starting_since: Instant::now(), jvm: None }
     }
 
     /// `None` until a poll has found the JVM started. No events are reported before that.
@@ -79,11 +89,16 @@ impl Watcher {
     /// Fills in the report's events, counters and pause in progress, and says when to poll again.
     /// After an error it may be polled again, and goes on from the last good read.
     pub fn poll(&mut self, report: &mut Report) -> Result<Duration, Problem> {
-        let outcome = self.read(report, SETTLE_PATIENCE);
-        if self.buffer.capacity() > MOST_KEPT_BYTES {
-            self.buffer = Vec::new();
-        }
-        outcome
+        self.read(report, SETTLE_PATIENCE)
+    }
+
+    pub fn is_calm(&self) -> bool {
+        self.jvm.as_ref().is_some_and(|jvm| jvm.pace.calm.holds())
+    }
+
+    /// When the counters were last seen to move, which only a running JVM makes them do.
+    pub fn last_sign_of_life(&self) -> Option<Instant> {
+        self.jvm.as_ref()?.last_stamp.map(|(_, seen)| seen)
     }
 
     /// The last poll, once the JVM has exited.
@@ -96,8 +111,25 @@ impl Watcher {
     }
 
     fn read(&mut self, report: &mut Report, patience: Duration) -> Result<Duration, Problem> {
+        BUFFER.with_borrow_mut(|buffer| {
+            buffer.resize(self.len, 0);
+            let outcome = self.read_into(buffer, report, patience);
+            if buffer.capacity() > MOST_KEPT_BYTES {
+                *buffer = Vec::new();
+            }
+            self.len = buffer.len();
+            outcome
+        })
+    }
+
+    fn read_into(
+        &mut self,
+        buffer: &mut Vec<u8>,
+        report: &mut Report,
+        patience: Duration,
+    ) -> Result<Duration, Problem> {
         let may_be_starting = self.jvm.is_none() && self.starting_since.elapsed() < START_PATIENCE;
-        let mut image = match self.region.read(&mut self.buffer) {
+        let mut image = match self.region.read(buffer) {
             Err(ReadError::Layout(LayoutError::Blank)) if may_be_starting => {
                 return Ok(WHILE_STARTING);
             }
@@ -120,7 +152,7 @@ impl Watcher {
         let mut is_whole = true;
         if jvm.tracker.has_news(&sample) {
             // The kernel copies in no promised order, so believe only what two copies agree on.
-            image = self.region.read(&mut self.buffer)?;
+            image = self.region.read(buffer)?;
             let first = std::mem::replace(&mut sample, jvm.sample(&image)?);
             let is_storing_sizes = !sample.is_quiet() && sample.running_since().is_none();
             is_whole = !is_storing_sizes && first.agrees_with(&sample);
@@ -167,6 +199,7 @@ impl StartedJvm {
             has_current_sizes: model != Gc::Z,
             pace: Pace::new(),
             clock: (Duration::ZERO, Instant::now()),
+            last_stamp: None,
             refreshed: None,
             unsettled_since: None,
             facts,
@@ -199,6 +232,9 @@ impl StartedJvm {
         let reached = sample.latest().max(self.probe.heartbeat(image).unwrap_or_default());
         let now = reached.max(self.clock.0 + (instant - self.clock.1));
         self.clock = (now, instant);
+        if self.last_stamp.is_none_or(|(stamp, _)| stamp != reached) {
+            self.last_stamp = Some((reached, instant));
+        }
         let stops = sample.safepoints.and_then(|totals| self.safepoints.advance(totals, now));
         if !self.facts.counted.is_empty() {
             let age =
@@ -214,9 +250,14 @@ impl StartedJvm {
 
         report.pausing = self.probe.pausing(image);
         let pauses = self.tracker.advance(sample, &mut report.events);
+        // Large objects pass for promoted if they come between the last poll and a pause.
+        if matches!(report.events.last(), Some(Event::LargeObject { .. })) {
+            self.pace.calm.disturb();
+        }
         report.events.extend(stops.map(Event::Stops));
+        let refresh = if self.pace.calm.holds() { REFRESH_WHILE_CALM } else { REFRESH };
         // In a pause, the spaces can hold half-collected values.
-        let is_due = self.refreshed.is_none_or(|at| instant - at >= REFRESH && sample.is_quiet());
+        let is_due = self.refreshed.is_none_or(|at| instant - at >= refresh && sample.is_quiet());
         if pauses > 0 || is_due {
             let is_first = self.refreshed.replace(instant).is_none();
             report

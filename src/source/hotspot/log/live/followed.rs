@@ -22,6 +22,7 @@ const LOGS_MAX: usize = 4;
 /// doubles up to the longest, because a JVM that is starting may be about to open one.
 const FIRST_LISTING_WAIT: Duration = Duration::from_millis(250);
 const LONGEST_LISTING_WAIT: Duration = Duration::from_secs(4);
+const LISTING_WAIT_AT_LEISURE: Duration = Duration::from_secs(16);
 /// A JVM that rotates its log has none open for a moment.
 const REOPENS_WITHIN: Duration = Duration::from_secs(2);
 
@@ -30,6 +31,8 @@ const POLL_BEHIND: Duration = Duration::from_millis(10);
 const POLL_ROTATING: Duration = Duration::from_millis(50);
 const POLL_ACTIVE: Duration = Duration::from_millis(250);
 const POLL_IDLE: Duration = Duration::from_millis(1024);
+/// A pause's lines can take two reads to be known as whole, and the join waits 5 s for them.
+const POLL_AT_LEISURE: Duration = Duration::from_millis(1536);
 const ACTIVE_FOR: Duration = Duration::from_secs(5);
 
 pub struct Followed {
@@ -46,6 +49,7 @@ pub struct Followed {
     listing_wait: Duration,
     listing_failure: Option<Problem>,
     pub has_settled: bool,
+    pub is_at_leisure: bool,
 
     /// What logs have told of the JVM, which stays true after they close.
     pub version: Option<Name>,
@@ -76,6 +80,7 @@ impl Followed {
             listing_wait: FIRST_LISTING_WAIT,
             listing_failure: None,
             has_settled: false,
+            is_at_leisure: false,
             version: None,
             collector: None,
             line_counts: None,
@@ -157,6 +162,7 @@ impl Followed {
             _ if !follower.gate.is_open() => POLL_IDLE,
             Follower { is_behind: true, .. } => POLL_BEHIND,
             _ if follower.rotated.or(follower.closed).is_some_and(is_recent) => POLL_ROTATING,
+            _ if self.is_at_leisure => POLL_AT_LEISURE,
             _ if is_recent(follower.grew) => POLL_ACTIVE,
             _ => POLL_IDLE,
         });
@@ -166,7 +172,9 @@ impl Followed {
     /// Starts to follow what is new, and returns its past.
     fn list(&mut self, files: &mut dyn OpenFiles) -> Vec<Event> {
         self.next_listing = Instant::now() + self.listing_wait;
-        self.listing_wait = (self.listing_wait * 2).min(LONGEST_LISTING_WAIT);
+        let longest =
+            if self.is_at_leisure { LISTING_WAIT_AT_LEISURE } else { LONGEST_LISTING_WAIT };
+        self.listing_wait = (self.listing_wait * 2).min(longest);
 
         let listing = files.list();
         self.listing_failure = listing.as_ref().err().cloned();

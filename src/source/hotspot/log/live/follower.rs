@@ -131,7 +131,7 @@ impl Follower {
         if has_news {
             (self.grew, self.is_behind) = (Instant::now(), true);
         }
-        if (has_news || had_news) && self.closed.is_none() && files.open(&self.listed).is_err() {
+        if (has_news || had_news) && self.closed.is_none() && !files.is_open(&self.listed) {
             self.closed = Some(Instant::now());
         }
     }

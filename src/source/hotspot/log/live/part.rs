@@ -31,6 +31,8 @@ pub struct Part {
 
 pub enum Read<'a> {
     Bytes(&'a [u8]),
+    /// With these, all that the file was known to hold has been read.
+    Last(&'a [u8]),
     End,
     Truncated,
 }
@@ -89,8 +91,14 @@ impl Part {
             return Ok(if self.len < self.offset { Read::Truncated } else { Read::End });
         }
         self.offset += new.len() as u64;
-        self.anchor = buffer[len.saturating_sub(ANCHOR_LEN)..len].to_vec();
-        Ok(Read::Bytes(new))
+        buffer[len.saturating_sub(ANCHOR_LEN)..len].clone_into(&mut self.anchor);
+        let is_last = self.offset == self.len && len < buffer.len();
+        Ok(if is_last { Read::Last(new) } else { Read::Bytes(new) })
+    }
+
+    /// As of the last look at its length.
+    pub fn unread(&self) -> u64 {
+        self.len.saturating_sub(self.offset)
     }
 
     /// Whether this file was made as `old` was removed, so that no other came between them.

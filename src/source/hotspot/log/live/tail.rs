@@ -11,6 +11,7 @@ use super::family::Family;
 use super::part::{FileId, Part, Read};
 
 const CHUNK_LEN: usize = 64 << 10;
+const SMALL_CHUNK_LEN: usize = 8 << 10;
 /// Each is an open file. A JVM that outruns us by this many has its oldest ones skipped.
 const WAITING_MAX: usize = 128;
 const FINISHED_MAX: usize = 16;
@@ -84,11 +85,17 @@ impl Tail {
 
     /// Feeds the decoder about `budget` bytes at most, and returns whether it reached the end.
     pub fn read(&mut self, decoder: &mut Decoder, budget: usize) -> bool {
-        let mut buffer = vec![0; CHUNK_LEN];
-        for _ in 0..budget / CHUNK_LEN {
+        // Most reads are of one pause's lines, and clearing a whole chunk would cost more than they do.
+        let is_small = self.waiting.is_empty() && self.live.unread() < SMALL_CHUNK_LEN as u64 / 2;
+        let mut buffer = vec![0; if is_small { SMALL_CHUNK_LEN } else { CHUNK_LEN }];
+        for _ in 0..budget / buffer.len() {
             let Some(oldest) = self.waiting.front_mut() else {
                 match self.live.read(&mut buffer) {
                     Ok(Read::Bytes(bytes)) => decoder.feed(bytes),
+                    Ok(Read::Last(bytes)) => {
+                        decoder.feed(bytes);
+                        return true;
+                    }
                     Ok(Read::End) | Err(_) => return true,
                     Ok(Read::Truncated) => {
                         self.waiting.push_back(self.family.copy_of(&self.live));
@@ -98,7 +105,7 @@ impl Tail {
                 continue;
             };
             match oldest.as_mut().map(|part| part.read(&mut buffer)) {
-                Some(Ok(Read::Bytes(bytes))) => decoder.feed(bytes),
+                Some(Ok(Read::Bytes(bytes) | Read::Last(bytes))) => decoder.feed(bytes),
                 Some(Ok(Read::End)) => _ = self.waiting.pop_front(),
                 Some(Ok(Read::Truncated) | Err(_)) | None => {
                     self.waiting.pop_front();
