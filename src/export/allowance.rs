@@ -30,7 +30,7 @@ impl Allowance {
         // A scraper may keep the classic buckets, whichever format it asked for.
         let series = match sample.value {
             Value::Number(_) => 1,
-            Value::Histogram(buckets) => buckets.cumulative().count() + INFINITY_SUM_AND_COUNT,
+            Value::Histogram(buckets) => buckets.bounds().len() + INFINITY_SUM_AND_COUNT,
         };
         let unqueried = if is_queried { 0 } else { series };
         let fits = series <= self.left && unqueried <= self.left_for_unqueried;

@@ -117,9 +117,9 @@ mod tests {
     use super::*;
 
     #[test]
-    fn no_help_text_needs_escaping() {
+    fn no_help_text_needs_escaping_or_has_a_link() {
         for Metric { name, help, .. } in metrics() {
-            assert!(!help.contains(['\\', '\n']), "{name}");
+            assert!(!help.contains(['\\', '\n']) && !help.contains("]("), "{name}");
         }
     }
 }

@@ -40,6 +40,10 @@ pub use reference::reference;
 pub use settings::{Preset, Settings};
 use text::Text;
 
+/// How many metrics are read from one runtime before the next. A runtime is then fetched into the
+/// processor's cache once for them all, and only their part of the page is held uncompressed.
+const METRICS_AT_ONCE: usize = 12;
+
 /// Writes samples in one format, a family at a time.
 trait Encoder: Default {
     /// The labels that many series begin with, encoded once.
@@ -48,11 +52,6 @@ trait Encoder: Default {
     fn labels<'a>(labels: impl Iterator<Item = (&'a str, &'a str)>) -> Self::Labels;
 
     fn add(&mut self, common: &Self::Labels, sample: &Sample);
-
-    /// Passes on what need not wait for the end of the family.
-    fn flush(&mut self, _page: &mut dyn Write) -> io::Result<()> {
-        Ok(())
-    }
 
     /// Writes nothing for a family that had no sample.
     fn end_family(&mut self, metric: &Metric, page: &mut dyn Write) -> io::Result<()>;
@@ -113,7 +112,7 @@ impl Exporter {
         E::write_gathered(&self.own.gather(), page)
     }
 
-    /// Both formats want each metric's series together, so it goes through the runtimes for each.
+    /// Both formats want each metric's series together, so it goes through the runtimes many times.
     fn encode_runtimes<E: Encoder>(
         &self,
         snapshot: &Snapshot,
@@ -128,25 +127,29 @@ impl Exporter {
                 .iter()
                 .map(|application| (application, E::labels(applications::labels_of(application)))),
         );
-        let mut encoder = E::default();
-        for exported in &self.exported {
+        let mut encoders: [E; METRICS_AT_ONCE] = Default::default();
+        for band in self.exported.chunks(METRICS_AT_ONCE) {
             for (runtime, common, allowance) in &mut runtimes {
                 let identity = &runtime.identity;
-                let others =
-                    without_own::<E>(exported.metric(), &identity.labels, labels_of(identity));
-                let common = others.as_ref().unwrap_or(common);
-                guarded(|| {
-                    exported.read(runtime, allowance, &mut |sample| encoder.add(common, sample))
-                });
-                encoder.flush(page)?;
+                for (exported, encoder) in band.iter().zip(&mut encoders) {
+                    let others =
+                        without_own::<E>(exported.metric(), &identity.labels, labels_of(identity));
+                    let common = others.as_ref().unwrap_or(common);
+                    guarded(|| {
+                        exported.read(runtime, allowance, &mut |sample| encoder.add(common, sample))
+                    });
+                }
             }
-            for (application, common) in &applications {
-                let all = applications::labels_of(application);
-                let others = without_own::<E>(exported.metric(), &application.key.labels, all);
-                let common = others.as_ref().unwrap_or(common);
-                exported.read_application(application, &mut |sample| encoder.add(common, sample));
+            for (exported, encoder) in band.iter().zip(&mut encoders) {
+                for (application, common) in &applications {
+                    let all = applications::labels_of(application);
+                    let others = without_own::<E>(exported.metric(), &application.key.labels, all);
+                    let common = others.as_ref().unwrap_or(common);
+                    exported
+                        .read_application(application, &mut |sample| encoder.add(common, sample));
+                }
+                encoder.end_family(exported.metric(), page)?;
             }
-            encoder.end_family(exported.metric(), page)?;
         }
         Ok(())
     }

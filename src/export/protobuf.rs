@@ -231,11 +231,17 @@ impl Fields {
     /// A message's length goes before it, and is known only after it has been written.
     fn message(&mut self, field: u8, write: impl FnOnce(&mut Self)) {
         self.tag(field, Self::DELIMITED);
+        // Nearly every length fits in this one byte.
+        self.0.push(0);
         let start = self.0.len();
         write(self);
-        let end = self.0.len();
-        self.varint((end - start) as u64);
-        let length_len = self.0.len() - end;
-        self.0[start..].rotate_right(length_len);
+        match self.0.len() - start {
+            len @ ..0x80 => self.0[start - 1] = len as u8,
+            len => {
+                let mut length = Self::default();
+                length.varint(len as u64);
+                self.0.splice(start - 1..start, length.0);
+            }
+        }
     }
 }

@@ -57,7 +57,7 @@ pub static FAMILIES: &[Family] = &[
             Group::Runtime,
             "runtime_settings_info",
             "1 for each runtime. `fingerprint` changes when its version, its \
-             [known settings](jvms.md#known-flags) or its limits do.",
+             known settings or its limits do.",
         )
         .by(&[
             "fingerprint",
@@ -116,7 +116,7 @@ pub static FAMILIES: &[Family] = &[
         metric: Metric::gauge(
             Group::Runtime,
             FINDING,
-            "1 while a rule of the [diagnosis](diagnosis.md) holds. A `crash_loop` belongs to the \
+            "1 while a rule of the diagnosis holds. A `crash_loop` belongs to the \
              whole application, and has `pod_namespace` in place of `pid`.",
         )
         .by(&["rule", "severity"]),

@@ -3,8 +3,9 @@
 //! The `prometheus` crate's encoder takes a copy of every label of every series on the heap, which
 //! was most of a scrape's time and scattered the daemon's memory. So these lines are written here.
 
-use std::fmt::{Display, Write as _};
+use std::fmt::Write as _;
 use std::io::{self, Write};
+use std::ops::Range;
 
 use prometheus::TextEncoder;
 use prometheus::proto::MetricFamily;
@@ -19,7 +20,6 @@ pub(super) const CONTENT_TYPE: &str = "text/plain; version=0.0.4; charset=utf-8"
 #[derive(Default)]
 pub(super) struct Text {
     lines: String,
-    has_heading: bool,
 }
 
 impl Encoder for Text {
@@ -32,7 +32,7 @@ impl Encoder for Text {
     }
 
     fn add(&mut self, common: &String, sample: &Sample) {
-        if !std::mem::replace(&mut self.has_heading, true) {
+        if self.lines.is_empty() {
             let Metric { name, help, shape, .. } = sample.metric;
             _ = writeln!(self.lines, "# HELP {PREFIX}{name} {help}");
             _ = writeln!(self.lines, "# TYPE {PREFIX}{name} {}", shape.type_name());
@@ -40,13 +40,8 @@ impl Encoder for Text {
         write(sample, common, &mut self.lines);
     }
 
-    fn flush(&mut self, page: &mut dyn Write) -> io::Result<()> {
-        page.write_all(self.lines.drain(..).as_str().as_bytes())
-    }
-
     fn end_family(&mut self, _: &Metric, page: &mut dyn Write) -> io::Result<()> {
-        self.has_heading = false;
-        self.flush(page)
+        page.write_all(self.lines.drain(..).as_str().as_bytes())
     }
 
     fn write_gathered(families: &[MetricFamily], page: &mut dyn Write) -> io::Result<()> {
@@ -77,7 +72,9 @@ pub fn write(sample: &Sample, common: &str, text: &mut String) {
             begin(text, "_bucket");
             let series = start..text.len();
             for (bound, count) in buckets.cumulative() {
-                _ = write!(text, ",le=\"{bound}\"");
+                text.push_str(",le=\"");
+                add_float(text, bound);
+                text.push('"');
                 end(text, count);
                 text.extend_from_within(series.clone());
             }
@@ -91,29 +88,41 @@ pub fn write(sample: &Sample, common: &str, text: &mut String) {
     }
 }
 
-/// Most values are whole, and an integer gives the same digits in less time.
 fn end_with_float(text: &mut String, value: f64) {
-    const EXACT_BELOW: u64 = 1 << f64::MANTISSA_DIGITS;
-    match value as u64 {
-        whole @ ..EXACT_BELOW if (whole as f64).to_bits() == value.to_bits() => end(text, whole),
-        _ => end(text, value),
-    }
+    text.push_str("} ");
+    add_float(text, value);
+    text.push('\n');
 }
 
-fn end(text: &mut String, value: impl Display) {
-    _ = writeln!(text, "}} {value}");
+fn end(text: &mut String, count: u64) {
+    text.extend(["} ", itoa::Buffer::new().format(count), "\n"]);
+}
+
+/// Gives the digits that `Display` does, in a third of the time for all but extreme values.
+fn add_float(text: &mut String, value: f64) {
+    const WITHOUT_EXPONENT: Range<f64> = 1e-5..1e15;
+    match value as u64 {
+        whole
+            if whole < 1 << f64::MANTISSA_DIGITS && (whole as f64).to_bits() == value.to_bits() =>
+        {
+            text.push_str(itoa::Buffer::new().format(whole));
+        }
+        _ if WITHOUT_EXPONENT.contains(&value) => {
+            text.push_str(ryu::Buffer::new().format_finite(value))
+        }
+        _ => _ = write!(text, "{value}"),
+    }
 }
 
 fn add_label(text: &mut String, (name, value): (&str, &str)) {
     text.extend([",", name, "=\""]);
-    for code in value.chars() {
-        match code {
-            '\n' => text.push_str("\\n"),
-            '\\' | '"' => text.extend(['\\', code]),
-            _ => text.push(code),
-        }
+    let mut rest = value;
+    while let Some(at) = rest.bytes().position(|byte| matches!(byte, b'\n' | b'\\' | b'"')) {
+        let special = &rest[at..=at];
+        text.extend([&rest[..at], "\\", if special == "\n" { "n" } else { special }]);
+        rest = &rest[at + 1..];
     }
-    text.push('"');
+    text.extend([rest, "\""]);
 }
 
 #[cfg(test)]
@@ -135,6 +144,7 @@ mod tests {
             bound in prop_oneof![
                 prop::num::f64::POSITIVE | prop::num::f64::NORMAL,
                 (any::<u64>(), 0..64).prop_map(|(bits, shift)| (bits >> shift) as f64),
+                (1.0..10.0, -7..7).prop_map(|(digits, power)| digits * 10f64.powi(power)),
             ],
         ) {
             let options = HistogramOpts::new(format!("{PREFIX}pause"), "Help.").buckets(vec![bound]);

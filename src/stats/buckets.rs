@@ -32,6 +32,10 @@ impl Buckets {
         self.sum += value * times as f64;
     }
 
+    pub fn bounds(&self) -> &[f64] {
+        &self.bounds
+    }
+
     pub fn count(&self) -> u64 {
         self.count
     }

@@ -9,7 +9,7 @@ pub static FAMILIES: &[Family] = &[
     family! {
         Counter, Pauses, "gc_pause_part_seconds_total", ["part"],
         "Where the time of pauses, and of reaching their safepoints, went: `cpu`, `cpu_wait`, \
-         `throttled`, `safepoint` or `other`. See [the kernel's view](kernel.md).",
+         `throttled`, `safepoint` or `other`.",
         |runtime, series| {
             let Some(totals) = runtime.model.splits.totals else { return };
             series.put(&["cpu"], totals.cpu);
