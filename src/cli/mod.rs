@@ -24,8 +24,9 @@ use flags::Flags;
 
 /// Makes garbage collection observable.
 ///
-/// With no command, it watches every JVM and every publishing runtime on this host, and serves
-/// their pauses, phases and forecasts to Prometheus.
+/// With no command, it watches every JVM, every Go, .NET and Python program and every publishing
+/// runtime on this host. It says what is wrong with their collectors, and serves their pauses, phases
+/// and forecasts to Prometheus.
 #[derive(Parser)]
 #[command(name = "tenured", version)]
 struct Cli {

@@ -24,7 +24,6 @@ const COPIED: &[(&str, &str)] = &[
     ("dashboards/json/application.json", "usr/share/tenured/dashboards/application.json"),
     ("dashboards/json/daemon.json", "usr/share/tenured/dashboards/daemon.json"),
     ("dashboards/json/fleet.json", "usr/share/tenured/dashboards/fleet.json"),
-    ("docs/alerts.md", "usr/share/doc/tenured/docs/alerts.md"),
     ("deploy/debian/copyright", "usr/share/doc/tenured/copyright"),
     ("deploy/debian/lintian-overrides", "usr/share/lintian/overrides/tenured"),
     ("deploy/debian/postinst", "DEBIAN/postinst"),
@@ -73,6 +72,12 @@ pub fn package(
     let read = |path: PathBuf| fs::read(&path).with_context(|| format!("cannot read {path:?}"));
 
     put("usr/bin/tenured", &read(binary.to_owned())?)?;
+    for page in fs::read_dir(repository.join("docs"))? {
+        let (name, path) = page.map(|page| (page.file_name(), page.path()))?;
+        if path.extension() == Some("md".as_ref()) {
+            put(&format!("usr/share/doc/tenured/docs/{}", name.display()), &read(path)?)?;
+        }
+    }
     let strip = ["--remove-section=.comment", "--strip-unneeded", "usr/bin/tenured"];
     output(Command::new("strip").args(strip).current_dir(&tree))?;
     for (source, path) in COPIED {
