@@ -48,11 +48,16 @@ impl Evidence<'_> {
         self.suggest(knob, (least / step).ceil() * step)
     }
 
+    /// Its live data, or what filled the heap of a program that ran out and has since let go of it.
+    pub fn needed_bytes(&self) -> Option<u64> {
+        let filling = self.model.full_heap(self.now).map(|full| full.latest.used);
+        self.model.live_data().map(|live| live.bytes).max(filling)
+    }
+
     /// "give it more heap", with 1.5 times the present size or twice the live data, if that is more.
     /// A heap that outgrows its cgroup gets the process killed, so the advice names a tight limit.
     pub fn more_heap(&self) -> String {
-        let (sizes, live) =
-            (&self.model.heap.sizes, self.model.live_data().map_or(0, |live| live.bytes));
+        let (sizes, live) = (&self.model.heap.sizes, self.needed_bytes().unwrap_or(0));
         let wanted = sizes
             .heap_max
             .or(sizes.heap_capacity)

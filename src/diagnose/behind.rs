@@ -72,7 +72,7 @@ fn judge(evidence: &Evidence) -> Option<Finding> {
             )
         }),
         (failures.count > 0).then(|| {
-            format!("had no room for what survived {}", count(failures.count.into(), "time"))
+            format!("ran out of room for survivors in {}", count(failures.count.into(), "pause"))
         }),
         (stalls.count > 0).then(|| {
             format!(
@@ -121,7 +121,7 @@ fn judge_promotion(evidence: &Evidence) -> Option<Finding> {
 fn make_room(evidence: &Evidence) -> String {
     let (model, sizes) = (evidence.model, &evidence.model.heap.sizes);
     let limit = sizes.old_max.or(sizes.heap_max).or(sizes.heap_capacity);
-    let live = model.live_data().zip(limit).map(|(live, limit)| live.bytes as f64 / limit as f64);
+    let live = evidence.needed_bytes().zip(limit).map(|(live, limit)| live as f64 / limit as f64);
     if live >= Some(MOSTLY_LIVE) {
         return format!("Most of the heap is live, so keep less data or {}.", evidence.more_heap());
     }
@@ -193,6 +193,15 @@ mod tests {
             let suggested = advice.split_once("earlier, such as ");
             assert_eq!(suggested.map(|(_, flag)| flag.trim_end_matches('.')), expected, "{advice}");
         }
+    }
+
+    #[test]
+    fn the_advice_stays_the_same_when_the_program_runs_out_and_lets_go_of_its_data() {
+        let mut stage = Stage::new(CONCURRENT).with_limit(1000.0);
+        let advice = |stage: &Stage| stage.finding("collector_behind").unwrap().advice.clone();
+        let alive = advice(stage.repeat(5, 2.0, full(0.1, 990.0)));
+        assert!(alive.contains("Most of the heap is live") && alive.contains("2048"), "{alive}");
+        assert_eq!(advice(stage.play(2.0, [full(0.01, 5.0)]).wait(5.0)), alive);
     }
 
     fn promoting(old_used: f64) -> Pause {

@@ -34,22 +34,23 @@ pub static LONG_PAUSE: Rule = Rule {
     lacks: |_| None,
 };
 
-pub static OVER_GOAL: Rule = Rule {
-    name: "over_goal",
-    topic: Topic::Pause,
-    holds_when: "At least 4 pauses in the last 10 minutes, and 5% of all, were longer than the \
+pub static OVER_GOAL: Rule =
+    Rule {
+        name: "over_goal",
+        topic: Topic::Pause,
+        holds_when: "At least 4 pauses in the last 10 minutes, and 5% of all, were longer than the \
         runtime's pause goal. Full collections do not count, since no goal covers them.",
-    runbook: "See which phase takes the time. Copying grows with the data that survives, and \
+        runbook: "See which phase takes the time. Copying grows with the data that survives, and \
         scanning with the references from old objects. If the goal is tighter than the \
         program needs, raise it.",
-    lingers: Duration::from_secs(120),
-    judge: judge_goal,
-    lacks: |evidence| {
-        evidence.model.pause_goal().is_none().then_some(
-            "It has no pause goal. `policy.pause_goal` in the configuration gives it one.",
-        )
-    },
-};
+        lingers: Duration::from_secs(120),
+        judge: judge_goal,
+        lacks: |evidence| {
+            evidence.model.pause_goal().is_none().then_some(
+                "No pause goal is known. `policy.pause_goal` in the configuration sets one.",
+            )
+        },
+    };
 
 fn judge(evidence: &Evidence) -> Option<Finding> {
     let goal = evidence.model.pause_goal().unwrap_or_default().as_secs_f64();

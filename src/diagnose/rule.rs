@@ -22,7 +22,7 @@ pub struct Rule {
     pub runbook: &'static str,
     /// How long a finding, or its severity, outlasts its evidence, so that it does not flicker.
     pub lingers: Duration,
-    /// Called about once a second for each runtime, so it must be quick to say no.
+    /// Called up to once a second for each runtime, so it must be quick to say no.
     pub judge: fn(&Evidence) -> Option<Finding>,
     /// Why it cannot judge this runtime, and what would help.
     pub lacks: fn(&Evidence) -> Option<&'static str>,

@@ -1,6 +1,7 @@
 //! GC logs: the parser on recorded logs, `tenured analyze`, and following live JVMs.
 
 mod analyze;
+mod calm;
 mod cases;
 mod command;
 mod content;

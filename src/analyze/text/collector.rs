@@ -81,7 +81,7 @@ fn marking(marking: &Marking) -> Table {
         "Marking, up to the first mixed pause",
         [
             (
-                "old allocation",
+                "old allocation, averaged as G1 does",
                 marking.old_allocation_bytes_per_second.filter(|_| timed.is_some()).map(rate),
             ),
             ("cycles timed", timed),

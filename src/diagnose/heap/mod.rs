@@ -167,8 +167,8 @@ fn judge_full(evidence: &Evidence) -> Option<Finding> {
         )),
         collapse.map(|left| {
             format!(
-                "It ran out at {}: only {} was left after that, as when an out-of-memory error has \
-                 ended the work.",
+                "It ran out at {}: only {} was still in use after that, as when an out-of-memory \
+                 error has ended the work.",
                 moment(latest.at),
                 bytes(left.bytes as f64)
             )
