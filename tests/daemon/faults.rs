@@ -93,13 +93,14 @@ fn of_two_segments_that_claim_one_pid_the_second_never_inherits_the_series_of_th
         scrape.label_values("runtime_info", "pid")
     };
     let after_pauses = |count| {
-        let publisher = publisher(&daemon, "shop");
+        let builder = Publisher::builder("testvm").application("shop").instance("heap");
+        let publisher = builder.area_dir(&daemon.area).open();
         let mut writer = publisher.writer();
         (0..count).for_each(|_| writer.begin(Kind::Young).commit());
         publisher
     };
     let first = after_pauses(1);
-    assert_eq!(counts_are(&[1.0]), [std::process::id().to_string()]);
+    assert_eq!(counts_are(&[1.0]), [format!("{}/heap", std::process::id())]);
     let _second = after_pauses(79);
     let labels = counts_are(&[1.0, 79.0]);
     assert_ne!(labels[0], labels[1]);

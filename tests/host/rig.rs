@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
 use tempfile::TempDir;
-use tenured_testkit::{Daemon, DaemonBuilder, JVMS_ONLY, Jdk, Jvm, Scrape, tool};
+use tenured_testkit::{Daemon, DaemonBuilder, JVMS_ONLY, Jdk, Jvm, Scrape, succeed, tool};
 
 pub const TENURED: &str = env!("CARGO_BIN_EXE_tenured");
 pub const NOBODY: u32 = 65534;
@@ -83,7 +83,7 @@ impl Via {
 
     /// `launcher` with these options, to be run where the puppet's classes and its log are.
     pub fn launch(&self, jdk: &Jdk, launcher: &Path, options: &[&str]) -> Command {
-        let mut via = Self::default().shell(r#"cp "$0"/*.class ."#, jdk.puppet_classes());
+        let mut via = Self::default().shell(r#"install "$0"/*.class ."#, jdk.puppet_classes());
         via.0.extend(self.0.clone());
         let mut command = via.command(launcher);
         command.args(SMALL_HEAP).args(options);
@@ -112,7 +112,7 @@ impl Installed {
     pub fn new() -> Self {
         let installed = Self(open_dir());
         // Not `fs::copy`: a child that another test forks meanwhile would keep the file busy.
-        assert!(Command::new("cp").arg(TENURED).arg(installed.path()).status().unwrap().success());
+        succeed(Command::new("install").arg(TENURED).arg(installed.path()));
         installed
     }
 

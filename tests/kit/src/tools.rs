@@ -5,6 +5,8 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::Command;
 
+use rustix::fs::Mode;
+
 /// Unwraps an `Option` from [`tool`] or `Jdk::find`, or ends the test as skipped.
 #[macro_export]
 macro_rules! need {
@@ -32,6 +34,8 @@ pub fn tool(name: &str) -> Option<PathBuf> {
 
 /// For `need!`: that this test may change user and make namespaces.
 pub fn root() -> Option<()> {
+    // Other users must be able to read the files that the test goes on to make.
+    rustix::process::umask(Mode::WGRP | Mode::WOTH);
     tool("setpriv")?;
     let mut probe = Command::new(tool("unshare")?);
     let output = probe.args(["--pid", "--fork", "--mount-proc", "true"]).output().unwrap();
