@@ -79,6 +79,8 @@ impl Model {
 
     /// Until the old generation cannot take a promotion, if nothing is collected from it first.
     pub fn old_exhaustion(&self, now: Duration) -> Option<Estimate> {
+        #[cfg(test)]
+        assert_ne!(now, super::tests::FATAL_UPTIME, "a test asked for a panic");
         let room = self.heap.old_headroom()? as f64 - self.promotion.promoted.padded()?;
         self.old_growth.time_to_fill(room, now)
     }

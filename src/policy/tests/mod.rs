@@ -4,6 +4,7 @@ mod forecast;
 mod hostile;
 mod major;
 mod marking;
+mod panics;
 mod pauses;
 mod phases;
 mod remembered_set;
@@ -15,6 +16,8 @@ use super::{Model, Settings};
 use crate::event::{ConcurrentPhase, Event, Kind, Pause, Sizes};
 
 const MIB: u64 = 1 << 20;
+/// No input is known to make a forecast panic, so in tests one that is made for this time does.
+pub const FATAL_UPTIME: Duration = Duration::new(987_654, 321);
 
 fn ms(millis: u64) -> Duration {
     Duration::from_millis(millis)
