@@ -45,7 +45,7 @@ fn marking_is_as_g1_measures_it(jdk: &Jdk) {
         let ours = value(&scrape, "gc_marking_seconds");
         assert_eq!(value(&scrape, "gc_marking_resets_total reason=out_of_order"), 0.0);
         println!("JDK {}: marking took {ours} s, and {theirs} s by G1's count", jdk.version);
-        (ours - theirs).abs() > f64::max(0.05 * theirs, 0.003)
+        (ours - theirs).abs() > f64::max(0.01 * theirs, 0.003)
     });
     // G1 times a pause from inside it, so a busy machine can stall it in between the two clocks.
     assert!(misses.iter().filter(|&&missed| missed).count() <= MARKINGS / 2, "{misses:?}");
