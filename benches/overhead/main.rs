@@ -64,8 +64,3 @@ fn compare(what: &str, unit: &str, ours: f64, (peer, theirs): (&str, f64), targe
         format!("{figures}: {ratio:.2}x (at most {target:.2}x: {})", verdict(ratio <= target)),
     );
 }
-
-fn median(mut values: Vec<f64>) -> f64 {
-    values.sort_by(f64::total_cmp);
-    values[values.len() / 2]
-}

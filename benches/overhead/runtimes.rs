@@ -5,9 +5,9 @@ use std::thread::sleep;
 use std::time::Duration;
 
 use procfs::process::Process;
-use tenured_testkit::{Child, Daemon, JVMS_ONLY, Sandbox, go_puppet, wait_until};
+use tenured_testkit::{Child, Daemon, JVMS_ONLY, Sandbox, go_puppet, median, wait_until};
 
-use crate::{compare, median, row, usage, verdict};
+use crate::{compare, row, usage, verdict};
 
 const TENURED: &str = env!("CARGO_BIN_EXE_tenured");
 
@@ -21,7 +21,10 @@ fn crowd(mut shell: Command, count: usize, program: &str, then: &str) -> Child {
 fn cpu_seconds(daemon: &Daemon) -> f64 {
     let process = Process::new(daemon.process.inner_pids().0.cast_signed()).unwrap();
     let threads = process.tasks().unwrap().flatten();
-    threads.filter_map(|it| it.schedstat().ok()).map(|it| it.sum_exec_runtime as f64 / 1e9).sum()
+    threads
+        .filter_map(|thread| thread.schedstat().ok())
+        .map(|times| times.sum_exec_runtime as f64 / 1e9)
+        .sum()
 }
 
 pub fn idle_go_programs() {
@@ -59,10 +62,10 @@ pub fn scan_of_other_processes() {
         let builder = sandbox.daemon(TENURED).with_default_timing();
         variables.iter().fold(builder, |builder, (name, value)| builder.env(name, value)).start()
     };
-    let rounds =
-        Vec::from_iter((0..9).map(|_| [&[][..], &JVMS_ONLY].map(|it| cpu_seconds(&start(it)))));
-    let [ours, peer] =
-        [0, 1].map(|which| 1e3 * median(rounds.iter().map(|it| it[which]).collect()));
+    let rounds = Vec::from_iter(
+        (0..9).map(|_| [&[][..], &JVMS_ONLY].map(|variables| cpu_seconds(&start(variables)))),
+    );
+    let [ours, peer] = [0, 1].map(|which| 1e3 * median(rounds.iter().map(|round| round[which])));
     compare("CPU until ready, 5,000 other processes", "ms", ours, ("JVMs only", peer), 1.5);
 
     let daemons = [start(&[]), start(&JVMS_ONLY)];

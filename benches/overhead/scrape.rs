@@ -5,9 +5,9 @@ use std::process::{Command, Stdio};
 
 use tempfile::TempDir;
 use tenured::export::Format;
-use tenured_testkit::{Child, Jdk, Scrape, daemon, get, tool};
+use tenured_testkit::{Child, Jdk, Scrape, daemon, get, median, tool};
 
-use crate::{compare, load, median, row, usage, verdict};
+use crate::{compare, load, row, usage, verdict};
 
 /// Serves `page` through the text file collector.
 pub fn node_exporter(page: &str, with_defaults: bool) -> (Child, String, TempDir) {
@@ -31,7 +31,8 @@ pub fn beside_node_exporter() {
     let _publishers = load::steady_publishers(&daemon.area, PUBLISHERS);
     load::wait_for_runtimes(&daemon, PUBLISHERS);
     let page = daemon.get("/metrics");
-    let ours: String = page.split_inclusive('\n').filter(|it| !it.contains("process_")).collect();
+    let ours: String =
+        page.split_inclusive('\n').filter(|line| !line.contains("process_")).collect();
     let (_peer, peer_url, _dir) = node_exporter(&ours, false);
 
     let count = |page: &str| Scrape::parse(page).samples.len();
@@ -44,7 +45,7 @@ pub fn beside_node_exporter() {
         (0..5).map(|_| scrapes.map(|(url, format)| usage::scrape_millis(url, format))),
     );
     let [text, protobuf, theirs] =
-        [0, 1, 2].map(|which| median(rounds.iter().map(|round| round[which]).collect()));
+        [0, 1, 2].map(|which| median(rounds.iter().map(|round| round[which])));
     compare(&format!("a scrape of {series} series"), "ms", text, ("node_exporter", theirs), 0.05);
     compare("the same in protobuf", "ms", protobuf, ("text", text), 1.0);
 }

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use procfs::process::Process;
 use tenured::export::Format;
-use tenured_testkit::Daemon;
+use tenured_testkit::{Daemon, median};
 
 const SCRAPE_INTERVAL: Duration = Duration::from_secs(15);
 
@@ -66,5 +66,5 @@ pub fn scrape_steadily(daemon: &Daemon, times: usize) {
 
 /// The median time of a scrape, in milliseconds.
 pub fn scrape_millis(url: &str, format: Format) -> f64 {
-    crate::median((0..21).map(|_| fetch(url, format).as_secs_f64() * 1e3).collect())
+    median((0..21).map(|_| fetch(url, format).as_secs_f64() * 1e3))
 }
