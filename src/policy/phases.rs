@@ -89,7 +89,7 @@ impl PhaseStats {
         Self { time: Tally::new(settings), workers: None, items: Table::default() }
     }
 
-    #[inline]
+    #[inline(always)]
     fn add_workers(&mut self, phase: &Phase, origin: Origin, settings: &Settings) {
         if let Some(spread) = phase.workers.filter(is_sound) {
             self.workers.get_or_insert_default().add(spread, origin);

@@ -19,15 +19,12 @@ pub struct Column {
 }
 
 pub fn detect(sample: &[u8]) -> Option<Column> {
-    let columns = DELIMITERS
-        .into_iter()
-        .filter(|&delimiter| may_part_columns(sample, delimiter))
-        .flat_map(|delimiter| {
-            let texts = table(sample, delimiter).unwrap_or_default().into_iter().enumerate();
-            texts.map(move |(index, text)| {
-                (Worth::of(&text), collection_lines(&text), delimiter, index)
-            })
-        });
+    let likely = DELIMITERS.into_iter().filter(|&delimiter| may_part_columns(sample, delimiter));
+    let columns = likely.flat_map(|delimiter| {
+        let texts = table(sample, delimiter).unwrap_or_default().into_iter().enumerate();
+        texts
+            .map(move |(index, text)| (Worth::of(&text), collection_lines(&text), delimiter, index))
+    });
     let (worth, kept, delimiter, wanted) = columns.max()?;
     // A log's own commas can cut nearly all of its lines in the same place.
     let loses_nothing = || worth >= Worth::of(sample) && kept >= collection_lines(sample);
@@ -37,9 +34,10 @@ pub fn detect(sample: &[u8]) -> Option<Column> {
 /// A log's own lines soon show that they are no table, or that each column has less than they have.
 fn may_part_columns(sample: &[u8], delimiter: u8) -> bool {
     const GLANCE_LEN: usize = 16 << 10;
-    let Some(glance) = sample.get(..GLANCE_LEN).filter(|_| sample.len() > GLANCE_LEN) else {
+    if sample.len() <= GLANCE_LEN {
         return true;
-    };
+    }
+    let glance = &sample[..GLANCE_LEN];
     table(glance, delimiter).is_some_and(|columns| {
         let as_it_is = Worth::of(glance);
         columns.iter().any(|text| Worth::of(text) >= as_it_is)

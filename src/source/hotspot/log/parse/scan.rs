@@ -1,4 +1,6 @@
 //! Reads the numbers that logs are made of. A decimal mark is a point or, by locale, a comma.
+//!
+//! The small readers are always inlined, which keeps a scanner in registers for a whole row.
 
 use std::time::Duration;
 
@@ -314,7 +316,10 @@ mod tests {
         assert_eq!(nanos("22,437ms"), Some(22_437_000));
         assert_eq!(nanos("0,0441237 secs]"), Some(44_123_700));
         assert_eq!(nanos("0.010s"), Some(10_000_000));
-        for cut in ["30.6", "30.653m", "-nanms", "99999999999999999999999ms", "99999999999s"] {
+        assert_eq!(nanos("0.3ms"), Some(300_000));
+        assert_eq!(nanos("9,9 ms"), Some(9_900_000));
+        for cut in ["0.3", "30.6", "30.653m", "-nanms", "99999999999999999999999ms", "99999999999s"]
+        {
             assert_eq!(nanos(cut), None, "{cut}");
         }
     }
@@ -324,6 +329,13 @@ mod tests {
         let row = b"Min:  2,3, Avg: 12,4, Max: 20, Diff: 17,7, Sum: 49,6, Workers: 4";
         let expected = Spread { min: 2.3, max: 20.0, sum: 49.6, count: 4 };
         assert_eq!(Scanner(row).spread(None), Some(expected));
+    }
+
+    #[test]
+    fn figures_are_read_whatever_their_padding_and_sign() {
+        let row = b"Min: -0.1, Avg:0.2, Max:    1.25, Diff:  1.3, Sum: 1234.5";
+        let expected = Spread { min: 0.0, max: 1.25, sum: 1234.5, count: 3 };
+        assert_eq!(Scanner(row).spread(Some(3)), Some(expected));
     }
 
     #[test]
