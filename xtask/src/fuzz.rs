@@ -13,6 +13,7 @@ const RUNS: u64 = 2_000_000;
 const SLOW: (&str, u64) = ("page", 20);
 
 const BUILD: &str = r#"RUSTC_WORKSPACE_WRAPPER="$PWD/fuzz/instrument.sh" CARGO_INCREMENTAL=1 \
+    CARGO_PROFILE_RELEASE_LTO=false CARGO_PROFILE_RELEASE_CODEGEN_UNITS=16 \
     cargo build --release --locked --package tenured-fuzz --features libfuzzer"#;
 const OPTIONS: &str = "-seed=1 -dict=fuzz/extremes.dict -len_control=0 -reload=0 \
     -timeout=10 -rss_limit_mb=1024";
