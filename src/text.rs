@@ -24,7 +24,7 @@ pub fn read_text(path: &Path) -> anyhow::Result<String> {
 
 /// A user's text, cut to `max_len` bytes, with nothing left in it that a terminal would act on.
 pub fn printable(text: &str, max_len: usize) -> Name {
-    let harmless = |it| if is_unprintable(it) { '?' } else { it };
+    let harmless = |character| if is_unprintable(character) { '?' } else { character };
     text[..text.floor_char_boundary(max_len)].chars().map(harmless).collect()
 }
 

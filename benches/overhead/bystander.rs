@@ -17,7 +17,7 @@ const ROUNDS: usize = 20;
 fn summary(values: &[f64]) -> (f64, f64) {
     let count = values.len() as f64;
     let mean = values.iter().sum::<f64>() / count;
-    let variance = values.iter().map(|it| (it - mean).powi(2)).sum::<f64>() / (count - 1.0);
+    let variance = values.iter().map(|value| (value - mean).powi(2)).sum::<f64>() / (count - 1.0);
     (mean, (variance / count).sqrt())
 }
 
@@ -27,7 +27,7 @@ pub fn with_and_without() {
     let is_done = AtomicBool::new(false);
     let allowed = sched_getaffinity(None).unwrap();
     thread::scope(|scope| {
-        for processor in (0..CpuSet::MAX_CPU).filter(|&it| allowed.is_set(it)) {
+        for processor in (0..CpuSet::MAX_CPU).filter(|&number| allowed.is_set(number)) {
             let (mut own, is_done) = (CpuSet::new(), &is_done);
             own.set(processor);
             scope.spawn(move || {
@@ -73,7 +73,7 @@ fn compare_rounds() {
         .collect();
 
     for (n, what) in ["mean pause (ms)", "throughput (MiB/s)"].into_iter().enumerate() {
-        let (alone, _) = summary(&pairs.iter().map(|it| it.1[n]).collect::<Vec<_>>());
+        let (alone, _) = summary(&pairs.iter().map(|pair| pair.1[n]).collect::<Vec<_>>());
         let changes = pairs.iter().map(|(with, without)| 100.0 * (with[n] - without[n]) / alone);
         let (change, error) = summary(&changes.collect::<Vec<_>>());
         let (noise, met) = (2.0 * error, verdict(change.abs() <= 2.0 * error));

@@ -14,7 +14,7 @@ pub fn pauses_seen_singly() {
         let counts = || {
             let scrape = daemon.watches(jvm.pid());
             ["gc_pause_seconds_count", "gc_pauses_estimated_total"]
-                .map(|it| scrape.value(it).unwrap())
+                .map(|series| scrape.value(series).unwrap())
         };
         let (before, window) = (counts(), Duration::from_secs(15));
         sleep(window);

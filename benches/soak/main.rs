@@ -45,7 +45,7 @@ fn main() {
     let arguments: Vec<_> = std::env::args().skip(1).collect();
     trials::isolated(&arguments.iter().map(String::as_str).collect::<Vec<_>>(), || {
         let trials = Trial::value_variants().iter();
-        for &trial in trials.filter(|&&trial| options.trial.is_none_or(|it| it == trial)) {
+        for &trial in trials.filter(|&&trial| options.trial.is_none_or(|chosen| chosen == trial)) {
             run(trial, &options);
         }
     });

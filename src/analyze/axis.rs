@@ -84,7 +84,7 @@ impl Axis {
     pub fn piece(&self, run: u32, log_time: Duration) -> Option<&Piece> {
         let is_before = |piece: &Piece| (piece.clock.run, piece.log_time) <= (run, log_time);
         let next = self.pieces.partition_point(is_before);
-        self.pieces[next.saturating_sub(1)..].iter().take(2).find(|it| it.clock.run == run)
+        self.pieces[next.saturating_sub(1)..].iter().take(2).find(|piece| piece.clock.run == run)
     }
 }
 

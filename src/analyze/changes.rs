@@ -40,7 +40,7 @@ pub fn explanations(comparison: &Comparison, new: &Summary) -> Vec<String> {
 }
 
 fn rules(summary: &Summary) -> BTreeSet<&str> {
-    summary.diagnosis.iter().map(|it| &*it.finding.rule).collect()
+    summary.diagnosis.iter().map(|found| &*found.finding.rule).collect()
 }
 
 /// Only settings that both logs state, since a thinner log has not changed what it leaves out.
@@ -89,7 +89,7 @@ fn explain_pauses(group: &GroupChange) -> Option<String> {
     let direction = if new > old { "grew" } else { "shrank" };
     let net: f64 = group.phases.iter().map(PhaseChange::growth).sum();
     let (mut explained, mut named) = (0.0, Vec::new());
-    for phase in group.phases.iter().filter(|it| it.growth() * net > 0.0).take(NAMED_MAX) {
+    for phase in group.phases.iter().filter(|phase| phase.growth() * net > 0.0).take(NAMED_MAX) {
         if explained < EXPLAINED {
             named.push(format!("{} ({})", phase.phase, signed(phase.growth())));
             explained += phase.growth() / net;
@@ -156,10 +156,13 @@ fn work(comparison: &Comparison, new: &Summary) -> ChangeTable {
         rows.push(row("promotion a pause", each, bytes));
     }
     let incidents: BTreeSet<_> =
-        logs.iter().flat_map(|log| &log.incidents).map(|it| &it.name).collect();
+        logs.iter().flat_map(|log| &log.incidents).map(|incident| &incident.name).collect();
     for name in incidents.into_iter().filter(|name| *name != "humongous_allocation") {
         let count = |log: &Summary| {
-            log.incidents.iter().find(|it| it.name == *name).map_or(0, |it| it.count)
+            log.incidents
+                .iter()
+                .find(|incident| incident.name == *name)
+                .map_or(0, |incident| incident.count)
         };
         rows.push(row(name, Change::new(logs.map(|log| Some(count(log) as f64))), whole));
     }

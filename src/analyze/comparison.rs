@@ -70,7 +70,7 @@ impl Comparison {
         let mut changes = vec![GroupChange::new(None, whole(&baseline), whole(new))];
         for kind in Kind::ALL {
             let [old, new] =
-                [&baseline, new].map(|log| log.kinds.iter().find(|it| it.kind == kind));
+                [&baseline, new].map(|log| log.kinds.iter().find(|summary| summary.kind == kind));
             if old.or(new).is_some() {
                 let side =
                     |kind: Option<&KindSummary>| kind.map(|kind| (kind.durations, kind.cost_ratio));
@@ -90,7 +90,7 @@ impl Comparison {
     }
 
     pub fn work(&self, measure: Measure) -> Option<Change> {
-        self.work_changes.iter().find(|it| it.measure == measure).map(|it| it.change)
+        self.work_changes.iter().find(|work| work.measure == measure).map(|work| work.change)
     }
 
     /// Whether the collector is known to have been given the same to do in both logs.
@@ -118,10 +118,10 @@ impl GroupChange {
                 [baseline, new]
                     .map(|side| Some(side.map_or(0.0, |(pauses, _)| pauses.count as f64))),
             ),
-            mean_seconds: of(|it| it.mean_seconds).with_noise(noise),
-            p50_seconds: of(|it| it.p50_seconds),
-            p99_seconds: of(|it| it.p99_seconds),
-            max_seconds: of(|it| it.max_seconds),
+            mean_seconds: of(|pauses| pauses.mean_seconds).with_noise(noise),
+            p50_seconds: of(|pauses| pauses.p50_seconds),
+            p99_seconds: of(|pauses| pauses.p99_seconds),
+            max_seconds: of(|pauses| pauses.max_seconds),
             cost_ratio: Change::new([baseline, new].map(|side| side.and_then(|(_, cost)| cost))),
             phases: Vec::new(),
         }
@@ -177,7 +177,8 @@ impl PhaseChange {
             return Vec::new();
         }
         // Logs of different levels are compared at the coarser one.
-        let has_workers = |kind: &KindSummary| kind.phases.iter().any(|it| it.workers.is_some());
+        let has_workers =
+            |kind: &KindSummary| kind.phases.iter().any(|phase| phase.workers.is_some());
         let is_uneven = has_workers(baseline) != has_workers(new);
         let mut means = BTreeMap::<&str, [f64; 2]>::new();
         for (side, kind) in [baseline, new].into_iter().enumerate() {

@@ -207,10 +207,10 @@ impl Gate {
         let rules = RunFinding::by_rule(&summary.diagnosis);
         let worst = rules.iter().map(|runs| &runs[0].finding);
         let failing: Vec<_> = worst.filter(|finding| finding.severity <= severity).collect();
-        for it in &failing {
+        for finding in &failing {
             self.add(
                 Outcome::Failed,
-                format!("Found {} ({}): {}", it.rule, it.severity.label(), it.text),
+                format!("Found {} ({}): {}", finding.rule, finding.severity.label(), finding.text),
             );
         }
         if failing.is_empty() {

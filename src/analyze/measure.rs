@@ -69,12 +69,13 @@ impl Measure {
             Self::Promotion => size(memory.promoted_bytes),
             Self::Live => size(memory.live_peak_bytes),
             Self::Full => {
-                let full = kinds.iter().find(|it| it.kind == Kind::Full);
-                Some(full.map_or(0, |it| it.durations.count) as f64)
+                let full = kinds.iter().find(|summary| summary.kind == Kind::Full);
+                Some(full.map_or(0, |full| full.durations.count) as f64)
             }
             Self::Humongous => {
-                let humongous = incidents.iter().find(|it| it.name == "humongous_allocation");
-                Some(humongous.map_or(0, |it| it.count) as f64)
+                let humongous =
+                    incidents.iter().find(|incident| incident.name == "humongous_allocation");
+                Some(humongous.map_or(0, |incident| incident.count) as f64)
             }
             Self::Stable => None,
         }

@@ -108,7 +108,8 @@ impl Window {
 
     /// Whether it holds a time of the log. Fails if the log lacks the kind of time that it names.
     fn holds(&self, time: Duration, clock: &Clock) -> Result<bool, &'static str> {
-        let side = |moment: Option<Moment>| moment.map(|it| it.compare(time, clock)).transpose();
+        let side =
+            |moment: Option<Moment>| moment.map(|moment| moment.compare(time, clock)).transpose();
         Ok(side(self.since)? != Some(Ordering::Less)
             && side(self.until)? != Some(Ordering::Greater))
     }
@@ -136,7 +137,8 @@ impl FromStr for Moment {
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         // A time copied from the HTML report has no-break spaces.
         let text = text.trim().replace('\u{a0}', " ");
-        let seconds = text.parse().ok().and_then(|it| Duration::try_from_secs_f64(it).ok());
+        let seconds =
+            text.parse().ok().and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
         let uptime = seconds.or_else(|| humantime::parse_duration(&text).ok());
         (uptime.map(Self::Uptime))
             .or_else(|| text.parse().ok().map(Self::Instant))

@@ -119,7 +119,11 @@ impl Applications {
     }
 
     pub fn exported(&self) -> Vec<Arc<Application>> {
-        self.0.values().filter(|it| it.exported_since.get().is_some()).cloned().collect()
+        self.0
+            .values()
+            .filter(|application| application.exported_since.get().is_some())
+            .cloned()
+            .collect()
     }
 
     /// Forgets those that have no runtime and nothing recent to tell.

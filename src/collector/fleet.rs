@@ -213,7 +213,7 @@ mod tests {
 
     fn names(snapshot: &Snapshot) -> Vec<(&str, &str)> {
         let identities = snapshot.runtimes.iter().map(|runtime| &runtime.identity);
-        identities.map(|it| (it.application.as_str(), it.pid.as_str())).collect()
+        identities.map(|identity| (identity.application.as_str(), identity.pid.as_str())).collect()
     }
 
     #[test]

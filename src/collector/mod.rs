@@ -246,7 +246,9 @@ impl Collector {
             warn!(application, pid, reason = READ_STALLED.label, fix = problem.fix(), "{problem}");
         }
         for &id in self.stalled.difference(&stalled) {
-            fleet.update(id, |runtime| runtime.problems.retain(|it| it.reason != &READ_STALLED));
+            fleet.update(id, |runtime| {
+                runtime.problems.retain(|problem| problem.reason != &READ_STALLED)
+            });
         }
         self.stalled = stalled;
     }

@@ -79,7 +79,7 @@ fn stage<const N: usize>(settings: Settings, ages: [Duration; N]) -> (Collector,
 }
 
 fn find(collector: &Collector, pid: &str) -> Option<Arc<Runtime>> {
-    collector.fleet().snapshot().runtimes.into_iter().find(|it| it.identity.pid == pid)
+    collector.fleet().snapshot().runtimes.into_iter().find(|runtime| runtime.identity.pid == pid)
 }
 
 /// Waits until the runtime `0` has exactly these problems, and returns it.

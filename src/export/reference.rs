@@ -39,7 +39,7 @@ fn write_tables(page: &mut String) -> fmt::Result {
         let name = serde_json::to_string(&group).map_err(|_| fmt::Error)?.replace('"', "`");
         let state = if by_default { "" } else { " Off by default." };
         writeln!(page, "\n## Group {name}\n\n{summary}.{state}\n\n{TABLE_HEAD}")?;
-        for metric in metrics().filter(|it| it.group == group) {
+        for metric in metrics().filter(|metric| metric.group == group) {
             let shape = metric.shape.type_name();
             write_row(
                 page,
@@ -61,7 +61,9 @@ fn write_tables(page: &mut String) -> fmt::Result {
     writeln!(page, "\n## Problem reasons\n")?;
     writeln!(page, "The values of `reason` on the problem and error metrics.\n")?;
     writeln!(page, "| Reason | Meaning | Fix |\n| --- | --- | --- |")?;
-    reasons().try_for_each(|it| writeln!(page, "| `{}` | {} | {} |", it.label, it.meaning, it.fix))
+    reasons().try_for_each(|reason| {
+        writeln!(page, "| `{}` | {} | {} |", reason.label, reason.meaning, reason.fix)
+    })
 }
 
 fn write_row(

@@ -105,8 +105,8 @@ pub static FAMILIES: &[Family] = &[
         )
         .by(&["reason"]),
         read: |runtime, series| {
-            let exported = runtime.problems.iter().filter(|it| it.reason.is_exported());
-            let mut reasons: Vec<_> = exported.map(|it| it.reason.label).collect();
+            let exported = runtime.problems.iter().filter(|problem| problem.reason.is_exported());
+            let mut reasons: Vec<_> = exported.map(|problem| problem.reason.label).collect();
             reasons.sort_unstable();
             reasons.dedup();
             reasons.into_iter().for_each(|reason| series.put(&[reason], 1.0));

@@ -132,7 +132,7 @@ mod tests {
         let find = |groups: &[u32], path: &str| {
             let stranger = User { uid: 54321, groups: groups.to_vec() };
             let (root, cwd) = (File::open(at("")).unwrap(), File::open(at("etc")).unwrap());
-            stranger.find(&root, cwd, path.as_ref()).map(|it| it.metadata().unwrap().ino())
+            stranger.find(&root, cwd, path.as_ref()).map(|file| file.metadata().unwrap().ino())
         };
         for path in ["options", "./options", "/etc/options", "absolute", "up/options"] {
             assert_eq!(find(&[], path), inode("etc/options"), "{path}");
@@ -155,7 +155,8 @@ mod tests {
         fs::write(dir.path().join("options"), "-Xmx1g").unwrap();
         mknodat(CWD, dir.path().join("fifo"), FileType::Fifo, Mode::RUSR, 0).unwrap();
         let own = Process::open(std::process::id()).unwrap();
-        let read = |name, max_len| read_as(&own, &dir.path().join(name), max_len).map(|it| it.0);
+        let read =
+            |name, max_len| read_as(&own, &dir.path().join(name), max_len).map(|found| found.0);
         assert_eq!(read("options", 6), Some(b"-Xmx1g".to_vec()));
         assert_eq!([read("options", 5), read("fifo", 6), read("", 1 << 20)], [None, None, None]);
     }

@@ -40,7 +40,7 @@ impl<'a> Cgroup<'a> {
 
 /// Engines name a group `ID`, `docker-ID.scope`, `SLICE:cri-containerd:ID` and so on.
 fn container_id(group: &str) -> Option<&str> {
-    let is_id = |word: &&str| word.len() == 64 && word.bytes().all(|it| it.is_ascii_hexdigit());
+    let is_id = |word: &&str| word.len() == 64 && word.bytes().all(|byte| byte.is_ascii_hexdigit());
     group.split(['-', '.', ':']).find(is_id)
 }
 
@@ -49,8 +49,8 @@ fn pod_uid(group: &str) -> Option<String> {
     let rest = group.rsplit_once("pod")?.1;
     let uid = rest.split('.').next()?.replace('_', "-");
     // A static pod's uid is a hash, with no dashes.
-    let is_uid =
-        matches!(uid.len(), 32 | 36) && uid.bytes().all(|it| it.is_ascii_hexdigit() || it == b'-');
+    let is_uid = matches!(uid.len(), 32 | 36)
+        && uid.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-');
     is_uid.then_some(uid)
 }
 

@@ -65,7 +65,7 @@ impl Containers {
             log: container
                 .as_ref()
                 .zip(file)
-                .map(|(it, file)| [&directory, it, &file].iter().collect()),
+                .map(|(folder, file)| [&directory, folder, &file].iter().collect()),
             container,
         })
     }

@@ -30,8 +30,9 @@ impl Pin {
     /// Walks down from `root` one name at a time, following no symbolic link and never going up.
     pub fn beneath(root: impl AsFd, path: &Path, what: &'static str) -> Result<Self, Problem> {
         let refusal = || FILE_REFUSED.because(format!("the path to {what} has a link in it"));
-        let mut handle = root.as_fd().try_clone_to_owned().map_err(|it| cannot_read(what, it))?;
-        for component in path.components().filter(|&it| it != Component::RootDir) {
+        let mut handle =
+            root.as_fd().try_clone_to_owned().map_err(|error| cannot_read(what, error))?;
+        for component in path.components().filter(|&part| part != Component::RootDir) {
             let Component::Normal(name) = component else { return Err(refusal()) };
             handle = open_at(&handle, name, OFlags::PATH | OFlags::NOFOLLOW).map_err(|error| {
                 if error == Errno::NOTDIR { refusal() } else { cannot_read(what, error) }

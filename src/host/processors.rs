@@ -35,7 +35,7 @@ fn control_file(process: &Process, name: &str) -> Option<String> {
     let kind = fstatfs(&pin).ok()?.f_type;
     [libc::CGROUP_SUPER_MAGIC, libc::CGROUP2_SUPER_MAGIC]
         .into_iter()
-        .find(|&it| it as FsWord == kind)?;
+        .find(|&magic| magic as FsWord == kind)?;
     let owner = pin.metadata().ok()?.uid();
     std::io::read_to_string(pin.open(owner).ok()?.take(64)).ok()
 }
@@ -43,7 +43,7 @@ fn control_file(process: &Process, name: &str) -> Option<String> {
 /// Takes a quota and its period. No quota is written as `max` or `-1`.
 fn whole_processors(limit: &str) -> Option<u32> {
     let mut numbers =
-        limit.split_whitespace().map(|it| it.parse::<u32>().ok().filter(|&it| it > 0));
+        limit.split_whitespace().map(|word| word.parse::<u32>().ok().filter(|&number| number > 0));
     Some(numbers.next()??.div_ceil(numbers.next()??))
 }
 

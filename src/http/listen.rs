@@ -113,7 +113,7 @@ mod tests {
 
     #[test]
     fn a_bare_port_means_every_interface() {
-        let expected = ["[::]:10074", "0.0.0.0:10074"].map(|it| it.parse().unwrap());
+        let expected = ["[::]:10074", "0.0.0.0:10074"].map(|address| address.parse().unwrap());
         assert_eq!(resolve(":10074").unwrap(), expected);
     }
 

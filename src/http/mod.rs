@@ -112,7 +112,10 @@ impl Server {
     /// Where it can be reached, with the real port if port 0 was asked for.
     pub fn urls(&self) -> anyhow::Result<Vec<String>> {
         let scheme = if self.security.last().tls.is_some() { "https" } else { "http" };
-        self.listeners.iter().map(|it| Ok(format!("{scheme}://{}", it.local_addr()?))).collect()
+        self.listeners
+            .iter()
+            .map(|listener| Ok(format!("{scheme}://{}", listener.local_addr()?)))
+            .collect()
     }
 
     /// Serves until `shutdown` completes, then gives the requests under way a moment to finish.

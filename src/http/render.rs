@@ -93,7 +93,8 @@ impl Pages {
         in_use.retain(|page| page.strong_count() > 0);
         let mut pages = in_use.iter().rev().filter_map(Weak::upgrade);
         let latest = pages.find(|page| page.key == key && page.encoding == encoding);
-        let is_fresh = |it: &Rendered| it.at.elapsed() < SHARE_FOR && it.held.lock().is_some();
+        let is_fresh =
+            |page: &Rendered| page.at.elapsed() < SHARE_FOR && page.held.lock().is_some();
         latest.filter(|page| page.rendered.get().is_none_or(is_fresh)).unwrap_or_else(|| {
             let page = Arc::new(Page { key: key.to_owned(), encoding, rendered: OnceCell::new() });
             in_use.push(Arc::downgrade(&page));
@@ -105,8 +106,9 @@ impl Pages {
     fn make_room(&self, len: usize) {
         let pages: Vec<_> = self.in_use.lock().iter().filter_map(Weak::upgrade).collect();
         let rendered = pages.iter().filter_map(|page| page.rendered.get());
-        let mut held: Vec<_> =
-            rendered.filter_map(|it| Some((it.held.lock().as_ref()?.last_read, it))).collect();
+        let mut held: Vec<_> = rendered
+            .filter_map(|page| Some((page.held.lock().as_ref()?.last_read, page)))
+            .collect();
         held.sort_by_key(|(last_read, _)| *last_read);
 
         let mut total = len + held.iter().map(|(_, page)| page.len).sum::<usize>();

@@ -43,7 +43,7 @@ impl Exertion {
     pub(super) fn share(&self, now: Duration, processors: u32) -> Option<CpuShare> {
         let latest = self.latest.as_ref()?;
         let readings = self.earlier.iter().chain([latest]);
-        let before_window = readings.rev().find(|it| now.saturating_sub(it.at) >= WINDOW);
+        let before_window = readings.rev().find(|reading| now.saturating_sub(reading.at) >= WINDOW);
         let first = before_window.or(self.earlier.front())?;
         // A total stands still between cycles, so after a lull all of its growth is recent.
         let span = now.max(latest.at).saturating_sub(first.at).min(WINDOW + SPACING);

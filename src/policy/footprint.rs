@@ -48,7 +48,7 @@ impl Footprint {
         let elapsed = now.saturating_sub(self.sampled).as_secs_f64();
         let left = |seconds: f64| (seconds - elapsed).max(0.0);
         self.until_limit
-            .map(|it| Estimate { expected: left(it.expected), cautious: left(it.cautious) })
+            .map(|time| Estimate { expected: left(time.expected), cautious: left(time.cautious) })
     }
 
     /// The least that the cgroup would hold if the heap grew to its maximum.

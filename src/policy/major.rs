@@ -140,7 +140,10 @@ impl Major {
         let work = std::mem::replace(&mut self.work, Work { is_whole: true, ..Work::default() });
         let previous = std::mem::replace(&mut self.last_end, end);
         let interval = end.zip(previous).and_then(|(end, previous)| end.checked_sub(previous));
-        (work, interval.filter(|it| !it.is_zero()).map(|it| it.as_secs_f64()))
+        (
+            work,
+            interval.filter(|interval| !interval.is_zero()).map(|interval| interval.as_secs_f64()),
+        )
     }
 
     fn end_cycle(&mut self, end: Option<Duration>, tuning: &Tuning) {

@@ -260,7 +260,8 @@ impl Model {
         if let Some(live) =
             self.live_growth.add_pause(pause, end, &self.heap.sizes, self.traits.live_data)
         {
-            self.old_free = self.heap.sizes.old_capacity.map(|it| it.saturating_sub(live.bytes));
+            self.old_free =
+                self.heap.sizes.old_capacity.map(|capacity| capacity.saturating_sub(live.bytes));
             if pause.kind != Kind::Full {
                 self.weigh_cycle(live);
             }

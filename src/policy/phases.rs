@@ -94,7 +94,9 @@ impl PhaseStats {
         if let Some(spread) = phase.workers.filter(is_sound) {
             self.workers.get_or_insert_default().add(spread, origin);
         }
-        for item in phase.items.iter().filter(|it| settings.phase_detail && is_sound(&it.spread)) {
+        for item in
+            phase.items.iter().filter(|item| settings.phase_detail && is_sound(&item.spread))
+        {
             if let Some(workers) = self.items.row(&item.name, Workers::default) {
                 workers.add(item.spread, origin);
             }
@@ -124,7 +126,8 @@ impl Phases {
     pub(super) fn add(&mut self, pause: &Pause, origin: Origin, settings: &Settings) {
         self.pauses += origin.count();
         let seconds = pause.duration.as_secs_f64();
-        let main = || pause.phases.iter().filter(|it| it.within.is_none() && it.name != OTHER);
+        let main =
+            || pause.phases.iter().filter(|phase| phase.within.is_none() && phase.name != OTHER);
         // Rounding in a log, or a publisher's overlapping timers, can claim more than there was.
         let claimed: f64 = main().map(|phase| phase.time.as_secs_f64()).sum();
         let scale = if claimed > seconds { seconds / claimed } else { 1.0 };

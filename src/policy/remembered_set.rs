@@ -73,23 +73,23 @@ impl Refinement {
         Some(self.mutator_work.get()? / self.all_work.get()?)
     }
 
-    pub(super) fn add(&mut self, it: &RememberedSet, origin: Origin) {
+    pub(super) fn add(&mut self, set: &RememberedSet, origin: Origin) {
         let count = |total: &mut Total, reading: Option<u64>| {
-            total.add(reading.map(|count| count as f64), it.basis, origin)
+            total.add(reading.map(|count| count as f64), set.basis, origin)
         };
-        let cards = count(&mut self.mutator_cards, it.mutator_cards)
-            .zip(count(&mut self.concurrent_cards, it.concurrent_cards));
-        let buffers = count(&mut self.mutator_buffers, it.mutator_buffers)
-            .zip(count(&mut self.refinement_buffers, it.refinement_buffers));
-        count(&mut self.coarsenings, it.coarsenings);
+        let cards = count(&mut self.mutator_cards, set.mutator_cards)
+            .zip(count(&mut self.concurrent_cards, set.concurrent_cards));
+        let buffers = count(&mut self.mutator_buffers, set.mutator_buffers)
+            .zip(count(&mut self.refinement_buffers, set.refinement_buffers));
+        count(&mut self.coarsenings, set.coarsenings);
         for (total, cpu) in [
-            (&mut self.refinement_cpu_seconds, it.refinement_cpu),
-            (&mut self.sampling_cpu_seconds, it.sampling_cpu),
+            (&mut self.refinement_cpu_seconds, set.refinement_cpu),
+            (&mut self.sampling_cpu_seconds, set.sampling_cpu),
         ] {
-            total.add(cpu.map(|cpu| cpu.as_secs_f64()), it.basis, origin);
+            total.add(cpu.map(|cpu| cpu.as_secs_f64()), set.basis, origin);
         }
-        self.size_bytes = it.size_bytes.or(self.size_bytes);
-        self.occupied_cards = it.occupied_cards.or(self.occupied_cards);
+        self.size_bytes = set.size_bytes.or(self.size_bytes);
+        self.occupied_cards = set.occupied_cards.or(self.occupied_cards);
 
         if let Some((mutator, others)) = buffers.or(cards).filter(|work| *work != (0.0, 0.0)) {
             self.mutator_work.add(mutator);

@@ -173,7 +173,7 @@ mod tests {
     fn blame_after(usual: [f32; 5], count: usize, long: [f32; 5], faults: u32) -> Option<Blame> {
         let mut splits = Splits::default();
         let mut add = |millis: [f32; 5]| {
-            let [cpu, cpu_wait, throttled, safepoint, other] = millis.map(|it| it / 1e3);
+            let [cpu, cpu_wait, throttled, safepoint, other] = millis.map(|part| part / 1e3);
             let (throttled, major_faults) = (Some(throttled), Some(faults));
             let split = Some(Split { cpu, cpu_wait, throttled, safepoint, other, major_faults });
             let pause = Pause { split, start: Some(Duration::ZERO), ..Pause::default() };

@@ -39,7 +39,7 @@ impl Floor {
     pub fn add(&mut self, time: f64, level: f64) {
         let point = Point { time, level, peak: 0.0, plateau: 0.0 };
         // Points from the future mean that the clock has started again.
-        self.points.truncate(self.points.partition_point(|it| it.time <= time));
+        self.points.truncate(self.points.partition_point(|point| point.time <= time));
         self.starts.truncate(self.points.len());
         match self.starts.last().zip(self.points.last_mut()) {
             Some((start, last)) if time < start + CELL_WIDTH_MIN || time == last.time => {

@@ -152,7 +152,7 @@ proptest! {
     ) {
         let mut average = PaddedAverage::new(weight, 3.0);
         samples.iter().for_each(|&sample| average.add(sample));
-        let (low, high) = samples.iter().fold((f64::MAX, 0f64), |(low, high), &it| (low.min(it), high.max(it)));
+        let (low, high) = samples.iter().fold((f64::MAX, 0f64), |(low, high), &sample| (low.min(sample), high.max(sample)));
         prop_assert!((low * 0.999_999..=high * 1.000_001).contains(&average.average().unwrap()));
         prop_assert!(average.padded() >= average.average());
     }
@@ -172,7 +172,7 @@ proptest! {
         mut micros in prop::collection::vec(10..60_000_000u64, 1..1200),
     ) {
         let mut distribution = Distribution::default();
-        micros.iter().for_each(|&it| distribution.add(Duration::from_micros(it), 1));
+        micros.iter().for_each(|&length| distribution.add(Duration::from_micros(length), 1));
         micros.sort_unstable();
         let percentiles = Percentiles::of([&distribution]).unwrap();
         for percent in [25, 50, 75, 100] {

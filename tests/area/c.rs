@@ -144,7 +144,7 @@ fn boehm_pauses_equal_the_collectors_own_count_in_every_mode() {
     let daemon = daemon().start();
     for mode in ["normal", "incremental", "aborted", "forked"] {
         let (_program, line) = installed.run(&daemon, mode);
-        let numbers: Vec<f64> = line.split(' ').map(|it| it.parse().unwrap()).collect();
+        let numbers: Vec<f64> = line.split(' ').map(|word| word.parse().unwrap()).collect();
         let [pid, collections, world_stops, aborted] = numbers[..] else { panic!("{line}") };
         println!("{mode}: {collections} collections, {world_stops} stops, {aborted} aborted");
         let scrape = daemon.wait_for(pid, "every stop of the world is a pause", |scrape| {

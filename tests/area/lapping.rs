@@ -38,7 +38,7 @@ pub fn flood(publisher: &Publisher, writer: &mut Writer, on_start: impl FnOnce()
     for number in (0..).take_while(|_| began.elapsed().as_secs() < 300) {
         let mut pause = writer.past(Kind::ALL[number as usize % 3], began, duration(number));
         pause.promoted(number);
-        phases.iter().zip(phase_times(number)).for_each(|(&it, time)| _ = pause.phase(it, time));
+        phases.iter().zip(phase_times(number)).for_each(|(&id, time)| _ = pause.phase(id, time));
         pause.commit();
         committed.add(1);
     }
@@ -95,7 +95,7 @@ impl Account {
         let Promoted::Bytes(number) = pause.promoted else { panic!("corrupt: {pause:?}") };
         assert!(number >= self.next_number, "pause {number} came twice or out of order");
         assert_eq!((pause.kind as u64, pause.duration), (number % 3, duration(number)));
-        assert!(pause.phases.iter().map(|it| it.time).eq(phase_times(number)), "{pause:?}");
+        assert!(pause.phases.iter().map(|phase| phase.time).eq(phase_times(number)), "{pause:?}");
         self.next_number = number + 1;
         self.delivered += 1;
         self.time += pause.duration;

@@ -61,7 +61,7 @@ fn obey() {
     for order in io::stdin().lines().map(Result::unwrap) {
         let mut answer = String::new();
         match order.split_once(' ').unwrap_or((&order, "")) {
-            ("error", _) => answer.extend(publisher.error().map(|it| it.to_string())),
+            ("error", _) => answer.extend(publisher.error().map(|error| error.to_string())),
             ("young", count) => (0..count.parse().unwrap()).for_each(|_: u32| {
                 writer.past(Kind::Young, Timestamp::now(), Duration::from_millis(1)).commit();
             }),

@@ -11,7 +11,7 @@ fn rust_files(path: PathBuf) -> Vec<PathBuf> {
     match fs::read_dir(&path) {
         _ if is_test => Vec::new(),
         Ok(entries) => entries.flat_map(|entry| rust_files(entry.unwrap().path())).collect(),
-        Err(_) => Vec::from_iter(path.extension().is_some_and(|it| it == "rs").then_some(path)),
+        Err(_) => Vec::from_iter(path.extension().is_some_and(|end| end == "rs").then_some(path)),
     }
 }
 
@@ -20,7 +20,7 @@ fn roots(source: &str) -> Vec<String> {
     let code = source.split("#[cfg(test)]\nmod tests {").next().unwrap().lines();
     let code = code.filter(|line| !line.trim_start().starts_with("//")).collect::<String>();
     let word =
-        |text: &str| text.trim().split(|it: char| !it.is_alphanumeric()).next().unwrap().to_owned();
+        |text: &str| text.trim().split(|c: char| !c.is_alphanumeric()).next().unwrap().to_owned();
     let paths = code.split("crate::").skip(1).flat_map(|path| match path.strip_prefix('{') {
         Some(list) => list.split(';').next().unwrap().split(',').map(word).collect(),
         None => vec![word(path)],

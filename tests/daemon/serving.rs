@@ -46,7 +46,7 @@ fn prometheus_scrapes_it_and_sees_the_first_full_collection() {
         "{{job_name: tenured, scrape_interval: 1s, static_configs: [targets: ['{target}']]}}"
     );
     let prometheus = Prometheus::start(&program, &format!("scrape_configs: [{job}]"));
-    let answer = |query: &str| prometheus.query(query).first().map(|it| it["value"][1].clone());
+    let answer = |query: &str| prometheus.query(query).first().map(|row| row["value"][1].clone());
 
     let full = format!("tenured_gc_pause_seconds_count{{pid='{}', kind='full'}}", jvm.pid());
     assert_eq!(wait_until("it has been scraped", || answer(&full)), "0");

@@ -22,7 +22,8 @@ pub const EVERYTHING: &str = "--set=podMonitor.enabled=true,podMonitor.nativeHis
 fn render(helm: &Path, chart: &Path, values: &str) -> Result<Vec<Value>, String> {
     let mut command = Command::new(helm);
     command.args(["template", "--namespace=tenured", "tenured"]).arg(chart);
-    let output = command.args([values].into_iter().filter(|it| !it.is_empty())).output().unwrap();
+    let output =
+        command.args([values].into_iter().filter(|values| !values.is_empty())).output().unwrap();
     let [printed, complaint] = [output.stdout, output.stderr].map(String::from_utf8);
     if output.status.success() { Ok(objects(&printed.unwrap())) } else { Err(complaint.unwrap()) }
 }

@@ -43,7 +43,10 @@ fn expand(name: &str) -> Vec<String> {
     }
     let listed = succeed(Command::new("systemd-analyze").args(["syscall-filter", name]));
     let members = listed.lines().skip(1).map(str::trim);
-    members.filter(|it| !it.is_empty() && !it.starts_with('#')).flat_map(expand).collect()
+    members
+        .filter(|member| !member.is_empty() && !member.starts_with('#'))
+        .flat_map(expand)
+        .collect()
 }
 
 fn allowed_system_calls() -> BTreeSet<String> {
@@ -131,7 +134,7 @@ fn packaged_daemon_exports_another_users_jvm_within_the_units_limits() {
 
     let trace = fs::read_to_string(trace).unwrap();
     let call = regex_lite::Regex::new(r"(?m)^\d+ +(\w+)\(").unwrap();
-    let made = BTreeSet::from_iter(call.captures_iter(&trace).map(|it| it[1].to_owned()));
+    let made = BTreeSet::from_iter(call.captures_iter(&trace).map(|found| found[1].to_owned()));
     assert!(made.contains("pread64"), "{made:?}");
     assert_eq!(&made - &allowed_system_calls(), BTreeSet::new(), "the unit refuses these");
 }

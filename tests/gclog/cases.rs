@@ -33,7 +33,12 @@ fn each_case_has_its_pauses_and_its_collector_in_one_unbroken_run() {
         let log = case(name);
         let ((entries, facts), found) = (entries(&log), pauses(&log));
         assert_eq!(kinds(&found), expected, "{name}");
-        assert_close(name, found.iter().map(|it| it.duration.as_secs_f64()).sum(), seconds, 1e-9);
+        assert_close(
+            name,
+            found.iter().map(|pause| pause.duration.as_secs_f64()).sum(),
+            seconds,
+            1e-9,
+        );
         let gc = facts.collector.unwrap();
         assert_eq!(gc.label(), collector, "{name}");
         let events = events(&log);

@@ -293,7 +293,7 @@ fn remembered_set_readings_add_up_to_the_summaries() {
         (&[26, 27], |set| set.concurrent_cards, r"Refinement: sweep.* refined: (\d+)"),
         (&[8, 11, 17], |set| set.coarsenings, r"Did (\d+) coarsenings"),
         (&[21, 25], |set| set.size_bytes, r"rem sets sizes = (\d+)"),
-        (&WORKER_LOGS, |it| it.occupied_cards, r"(\d+) occupied cards"),
+        (&WORKER_LOGS, |pause| pause.occupied_cards, r"(\d+) occupied cards"),
     ];
     for (versions, field, pattern) in cases {
         for version in versions {
@@ -326,7 +326,7 @@ fn concurrent_phases_have_their_wall_times() {
         let log = read(name);
         let (found, expected) = (concurrent(&log, phase), numbers(&log, pattern));
         assert!(!found.is_empty() && found.len() == expected.len(), "{phase} in {name}");
-        let total = found.iter().map(|it| it.duration.as_secs_f64()).sum();
+        let total = found.iter().map(|phase| phase.duration.as_secs_f64()).sum();
         assert_close(name, total, expected.iter().sum::<f64>() * unit, 1e-9);
     }
 }

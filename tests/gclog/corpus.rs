@@ -22,7 +22,7 @@ fn every_log_in_the_corpus_gives_its_count_and_total() {
 
     let files = fs::read_dir(&folder).unwrap().map(|entry| entry.unwrap().path());
     let logs: Vec<_> =
-        files.filter(|path| path.extension().is_some_and(|it| it == "log")).collect();
+        files.filter(|path| path.extension().is_some_and(|end| end == "log")).collect();
     assert!(!logs.is_empty(), "{} has no logs", folder.display());
     for log in logs {
         let name = format!("`{}`", log.file_name().unwrap().display());

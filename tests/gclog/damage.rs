@@ -15,9 +15,7 @@ fn with_decimal_commas(log: &str) -> String {
         let keeps_points = line.contains("Version") || line.contains(" VM (");
         let is_mark =
             |at: usize| at > date_len && is_figure(at - 1) && is_figure(at + 1) && !keeps_points;
-        line.char_indices()
-            .map(|(at, it)| if it == '.' && is_mark(at) { ',' } else { it })
-            .collect()
+        line.char_indices().map(|(at, c)| if c == '.' && is_mark(at) { ',' } else { c }).collect()
     };
     map_lines(log, line)
 }
@@ -86,7 +84,7 @@ fn any_decorators_give_the_same_pauses() {
     const DECORATORS: u32 = 11;
     let log = read("jdk21-g1-decorators.log");
     let timeless = |log: &str| {
-        pauses(log).into_iter().map(|it| Pause { start: None, ..it }).collect::<Vec<_>>()
+        pauses(log).into_iter().map(|pause| Pause { start: None, ..pause }).collect::<Vec<_>>()
     };
     let span = |log: &str| Some(pauses(log).last()?.start? - pauses(log)[0].start?);
     let (expected, expected_span) = (timeless(&log), span(&log).unwrap());
@@ -113,7 +111,7 @@ fn any_decorators_give_the_same_pauses() {
 
 #[test]
 fn a_cut_loses_only_the_pause_that_it_falls_in() {
-    let durations = |log: &str| pauses(log).iter().map(|it| it.duration).collect::<Vec<_>>();
+    let durations = |log: &str| pauses(log).iter().map(|pause| pause.duration).collect::<Vec<_>>();
     for name in ["jdk25-g1-failure.log", "jdk8-g1.log", "jdk8-serial.log", "jdk8-parallel.log"] {
         let log = read(name);
         let all = durations(&log);
@@ -135,10 +133,11 @@ fn a_pause_that_lost_lines_has_no_phases() {
     let dropped = first_copy
         .replace(&log, "[0.249s][warning][      ]      1 messages dropped due to async logging");
     for torn in [&dropped, &log[first_copy.find(&log).unwrap().start()..]] {
-        let has_phases: Vec<_> = pauses(torn).iter().map(|it| !it.phases.is_empty()).collect();
-        assert!(!has_phases[0] && has_phases[1..].iter().all(|&it| it), "{has_phases:?}");
+        let has_phases: Vec<_> =
+            pauses(torn).iter().map(|pause| !pause.phases.is_empty()).collect();
+        assert!(!has_phases[0] && has_phases[1..].iter().all(|&has| has), "{has_phases:?}");
     }
-    assert_eq!(events(&dropped).iter().filter(|it| matches!(it, Event::Gap(_))).count(), 1);
+    assert_eq!(events(&dropped).iter().filter(|event| matches!(event, Event::Gap(_))).count(), 1);
 }
 
 #[test]
@@ -147,7 +146,7 @@ fn a_second_run_in_one_file_is_marked() {
         let mut parser = Parser::default();
         parser.feed(log.repeat(2).as_bytes());
         parser.finish();
-        assert_eq!(parser.drain().filter(|it| *it == Entry::Restart).count(), 1, "{name}");
+        assert_eq!(parser.drain().filter(|entry| *entry == Entry::Restart).count(), 1, "{name}");
     }
 }
 

@@ -24,7 +24,7 @@ fn each_pause_has_the_processor_times_that_follow_it() {
         ("jdk25-parallel.log", format!(r"{young}User=([\d.]+)")),
     ] {
         let log = read(name);
-        let user = pauses(&log).into_iter().map(|it| it.cpu.unwrap().user.as_secs_f64());
+        let user = pauses(&log).into_iter().map(|pause| pause.cpu.unwrap().user.as_secs_f64());
         assert_eq!(user.collect::<Vec<_>>(), numbers(&log, &pattern), "{name}");
     }
     for name in ["jdk8-cms.log", "jdk11-cms.log", "jdk11-serial.log"] {
@@ -181,7 +181,7 @@ fn a_unified_header_gives_the_flags_that_it_stands_for() {
     let settings =
         |event| if let Event::Settings(settings) = event { Some(settings) } else { None };
     let settings = events(&read("jdk21-g1-workers.log")).into_iter().find_map(settings).unwrap();
-    let shown = Vec::from_iter(settings.iter().map(|it| format!("{}={}", it.name, it.value)));
+    let shown = Vec::from_iter(settings.iter().map(|flag| format!("{}={}", flag.name, flag.value)));
     for expected in ["MaxHeapSize=64m", "ParallelGCThreads=2", "UseCompressedOops=true"] {
         assert!(shown.iter().any(|setting| setting == expected), "{shown:?}");
     }

@@ -29,14 +29,14 @@ pub fn numbers_if_any(log: &str, pattern: &str) -> Vec<f64> {
 pub fn pauses(log: &str) -> Vec<f64> {
     let mut seconds = Vec::new();
     for line in log.lines().filter(|line| line.contains(" Pause ") && !line.contains("gc,stats")) {
-        let millis = line.strip_suffix("ms").and_then(|it| it.rsplit(' ').next());
-        seconds.extend(millis.map(|it| it.parse::<f64>().unwrap() / 1e3));
+        let millis = line.strip_suffix("ms").and_then(|rest| rest.rsplit(' ').next());
+        seconds.extend(millis.map(|millis| millis.parse::<f64>().unwrap() / 1e3));
     }
     // In a legacy log, the bracket that closes a record ends its line or has `[Times` after it.
     for line in log.lines().map(str::trim_end) {
         let line = line.split(" [Times").next().unwrap();
         let Some((before, number)) =
-            line.strip_suffix(" secs]").and_then(|it| it.rsplit_once(", "))
+            line.strip_suffix(" secs]").and_then(|rest| rest.rsplit_once(", "))
         else {
             continue;
         };

@@ -75,7 +75,8 @@ fn a_second_runs_header_describes_the_second_run() {
     let larger = log.replace("MaxHeapSize=67108864", "MaxHeapSize=134217728");
     let rotated = |log: &str| format!("2026-12-25 10:37:05 GC log file created gc.log.0\n{log}");
     for both in [log.clone() + &larger, rotated(&log) + &rotated(&larger)] {
-        let limits = fixtures::pauses(&both).into_iter().map(|it| it.after.heap_max.unwrap() >> 20);
+        let limits =
+            fixtures::pauses(&both).into_iter().map(|pause| pause.after.heap_max.unwrap() >> 20);
         let count = fixtures::pauses(&log).len();
         assert_eq!(Vec::from_iter(limits), [vec![64; count], vec![128; count]].concat());
     }

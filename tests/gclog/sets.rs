@@ -49,7 +49,10 @@ fn assert_read_in_order(files: &[(&str, &str)], runs: u32) {
 fn a_wrapped_ring_is_read_oldest_first() {
     let parts = split(&read("jdk17-g1.log"), 4);
     let names = ["gc.log.1", "gc.log.2", "gc.log.0", "gc.log"];
-    assert_read_in_order(&Vec::from_iter(names.into_iter().zip(parts.iter().map(|it| &**it))), 1);
+    assert_read_in_order(
+        &Vec::from_iter(names.into_iter().zip(parts.iter().map(|part| &**part))),
+        1,
+    );
 
     let parts = split(&read("jdk8-serial.log"), 4);
     for names in [
@@ -57,7 +60,7 @@ fn a_wrapped_ring_is_read_oldest_first() {
         ["gc.log.3", "gc.log.2", "gc.log.1", "gc.log"],
     ] {
         assert_read_in_order(
-            &Vec::from_iter(names.into_iter().zip(parts.iter().map(|it| &**it))),
+            &Vec::from_iter(names.into_iter().zip(parts.iter().map(|part| &**part))),
             1,
         );
     }

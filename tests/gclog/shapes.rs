@@ -104,7 +104,7 @@ fn colours_and_a_date_in_brackets_are_passed_over() {
 #[test]
 fn wrapped_lines_are_joined() {
     let cut = |line: &str, width| {
-        Vec::from_iter(line.as_bytes().chunks(width).map(|it| str::from_utf8(it).unwrap()))
+        Vec::from_iter(line.as_bytes().chunks(width).map(|part| str::from_utf8(part).unwrap()))
             .join("\n")
     };
     let between_words = |mut rest: &str, width: usize| {

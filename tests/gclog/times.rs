@@ -49,7 +49,7 @@ fn a_log_with_dates_has_them_in_text_and_json_beside_its_uptimes() {
         assert_eq!(report["longest"][0]["date"], "2026-03-01T22:00:10.000Z");
         assert_eq!(report["longest"][0]["uptime_seconds"], uptime);
         let mut findings = report["diagnosis"].as_array().unwrap().iter();
-        let long = findings.find(|it| it["rule"] == "long_pause").unwrap();
+        let long = findings.find(|finding| finding["rule"] == "long_pause").unwrap();
         assert_eq!(long["stretches"][0]["from_date"], "2026-03-01T22:00:10.000Z");
 
         let text = analyze(&[("log", log.as_bytes())], "log").output;

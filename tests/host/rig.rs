@@ -165,7 +165,7 @@ pub fn problems(series: &Scrape) -> Vec<String> {
 
 #[track_caller]
 pub fn wait_for_problem(daemon: &Daemon, jvm: &Jvm, reason: &str) -> Scrape {
-    let has_it = |series: &Scrape| problems(series).iter().any(|it| it == reason);
+    let has_it = |series: &Scrape| problems(series).iter().any(|problem| problem == reason);
     daemon.wait_for(innermost(jvm.pid()), &format!("it has the problem {reason}"), has_it)
 }
 

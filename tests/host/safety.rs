@@ -90,7 +90,7 @@ fn hostile_strings_stay_text() {
 
     let said = everything_said(&daemon, &jvms);
     for text in &said {
-        assert!(!text.contains(|it: char| it.is_control() && it != '\n'), "{text:?}");
+        assert!(!text.contains(|c: char| c.is_control() && c != '\n'), "{text:?}");
     }
     daemon.assert_passes(&promtool);
 }
@@ -243,7 +243,7 @@ fn the_daemon_only_reads() {
     ];
     for line in trace.lines() {
         let Some((call, arguments)) =
-            line.split_once(' ').and_then(|(_, it)| it.trim().split_once('('))
+            line.split_once(' ').and_then(|(_, call)| call.trim().split_once('('))
         else {
             continue;
         };

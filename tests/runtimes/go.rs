@@ -23,7 +23,8 @@ fn traced_live_mib(trace: &str) -> f64 {
 fn traced_cpu_seconds(trace: &str) -> f64 {
     let of_cycle = |line: &str| {
         let parts = line.split(" ms clock, ").nth(1).unwrap().split(' ').next().unwrap();
-        let parts = Vec::from_iter(parts.split(['+', '/']).map(|it| it.parse::<f64>().unwrap()));
+        let parts =
+            Vec::from_iter(parts.split(['+', '/']).map(|part| part.parse::<f64>().unwrap()));
         (parts.iter().sum::<f64>() - parts[3]) / 1000.0
     };
     trace.lines().map(of_cycle).sum()

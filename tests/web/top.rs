@@ -81,7 +81,7 @@ fn in_a_pipe_it_prints_one_plain_table_from_the_local_daemon() {
         Some(said(&output.unwrap())).filter(|table| table.contains("100MiB"))
     });
     assert_eq!(table.lines().count(), 3, "{table}");
-    assert!(!table.contains(|it: char| it.is_control() && it != '\n'), "{table:?}");
+    assert!(!table.contains(|c: char| c.is_control() && c != '\n'), "{table:?}");
     let row = table.lines().find(|row| row.contains("shop")).unwrap();
     let row: Vec<_> = row.split_whitespace().collect();
     assert_eq!(row[..6], ["ok", "shop", &shop.pid, "semispace", "100MiB", "512MiB"]);

@@ -29,7 +29,9 @@ pub fn sh(line: &str) -> Command {
     // `cargo run` describes this package in the environment. A build script that watches those
     // variables would otherwise be run again each time one goes from xtask to plain cargo.
     for (name, _) in env::vars_os() {
-        if ["CARGO_PKG_", "CARGO_MANIFEST_"].iter().any(|it| name.to_string_lossy().starts_with(it))
+        if ["CARGO_PKG_", "CARGO_MANIFEST_"]
+            .iter()
+            .any(|prefix| name.to_string_lossy().starts_with(prefix))
         {
             command.env_remove(name);
         }

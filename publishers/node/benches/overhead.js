@@ -121,7 +121,7 @@ async function main() {
   for (const [work, pairCount] of PROGRAMS) {
     for (const [name, watcher] of Object.entries(WATCHERS)) {
       const { rate, microseconds, share } = await compare(work, watcher, pairCount);
-      const figures = [rate.toFixed(0), microseconds.toFixed(1)].map((it) => it.padStart(14));
+      const figures = [rate.toFixed(0), microseconds.toFixed(1)].map((figure) => figure.padStart(14));
       const percent = `${(100 * share).toFixed(2)}%`.padStart(9);
       console.log(work.name.padEnd(15), name.padEnd(19), ...figures, percent);
       if (name === 'tenured' && (microseconds * TARGET_RATE) / 1e6 > TARGET) {

@@ -12,7 +12,7 @@ const EVALUATES = /^(-e|-p|-pe|--eval|--print)(=|$)/;
 function programName() {
   const script = process.argv[1];
   // With no script, that place holds the program's first argument.
-  if (!script || !path.isAbsolute(script) || process.execArgv.some((it) => EVALUATES.test(it))) {
+  if (!script || !path.isAbsolute(script) || process.execArgv.some((flag) => EVALUATES.test(flag))) {
     return 'node';
   }
   // A tool such as node_modules/.bin/next runs on behalf of the project that installed it.

@@ -106,7 +106,7 @@ fn run_confined(work: &mut dyn FnMut()) -> ! {
 
 /// Sets up, and returns work that uses every method that is not set-up, and laps the ring.
 fn collector(publisher: &Publisher) -> impl FnMut() + use<> {
-    let phases = Vec::from_iter((0..16).map(|it| publisher.phase(Kind::Young, &format!("p{it}"))));
+    let phases = Vec::from_iter((0..16).map(|n| publisher.phase(Kind::Young, &format!("p{n}"))));
     let (item, mark) =
         (publisher.work_item(phases[0], "items"), publisher.concurrent_phase("mark"));
     let (step, cause) = (publisher.step(Kind::Young, "step"), publisher.cause("cause"));
@@ -243,16 +243,20 @@ fn each_limit_is_refused_by_name() {
     let phases = |publisher: &Publisher, count: usize| {
         let mut writer = publisher.writer();
         let mut pause = writer.begin(Kind::Full);
-        (0..count).for_each(|it| _ = pause.lap(publisher.phase(Kind::Full, &it.to_string())));
+        (0..count).for_each(|n| _ = pause.lap(publisher.phase(Kind::Full, &n.to_string())));
         pause.commit();
     };
     type Use<'a> = &'a dyn Fn(&Publisher, usize);
     let cases: [(Limit, usize, Use); 5] = [
-        (Limit::Writers, 1, &|it, count| drop(Vec::from_iter((0..count).map(|_| it.writer())))),
-        (Limit::Names, 512, &|it, count| (0..count).for_each(|n| _ = it.cause(&n.to_string()))),
-        (Limit::Name, 56, &|it, len| _ = it.cause(&"x".repeat(len))),
+        (Limit::Writers, 1, &|publisher, count| {
+            drop(Vec::from_iter((0..count).map(|_| publisher.writer())))
+        }),
+        (Limit::Names, 512, &|publisher, count| {
+            (0..count).for_each(|n| _ = publisher.cause(&n.to_string()))
+        }),
+        (Limit::Name, 56, &|publisher, len| _ = publisher.cause(&"x".repeat(len))),
         (Limit::Measures, 240, &phases),
-        (Limit::Workers, 1024, &|it, count| _ = it.workers(count).worker(count - 1)),
+        (Limit::Workers, 1024, &|publisher, count| _ = publisher.workers(count).worker(count - 1)),
     ];
     for (limit, most, use_up) in cases {
         let publisher = open(&area);

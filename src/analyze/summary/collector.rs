@@ -105,7 +105,7 @@ impl Memory {
     pub(super) fn new(replay: &Replay, elapsed: Option<f64>) -> Self {
         let Model { heap, promotion, .. } = &replay.last.model;
         let totals = replay.totals().promotion.totals.as_ref();
-        let sampled = totals.filter(|it| it.samples > 0);
+        let sampled = totals.filter(|totals| totals.samples > 0);
         Self {
             heap_max_bytes: heap.sizes.heap_max,
             heap_capacity_bytes: heap.sizes.heap_capacity,
@@ -118,10 +118,10 @@ impl Memory {
                 .allocated
                 .zip(elapsed)
                 .map(|(bytes, time)| bytes as f64 / time),
-            promoted_bytes: sampled.map(|it| it.bytes),
-            promotion_samples: totals.map(|it| it.samples),
-            promotion_samples_skipped: totals.map(|it| it.skipped),
-            promotion_mean_bytes: sampled.map(|it| it.bytes as f64 / it.samples as f64),
+            promoted_bytes: sampled.map(|totals| totals.bytes),
+            promotion_samples: totals.map(|totals| totals.samples),
+            promotion_samples_skipped: totals.map(|totals| totals.skipped),
+            promotion_mean_bytes: sampled.map(|totals| totals.bytes as f64 / totals.samples as f64),
             promotion_avg_bytes: promotion.promoted.average(),
             promotion_padded_avg_bytes: promotion.promoted.padded(),
             survived_avg_bytes: promotion.survived.average(),
@@ -181,7 +181,7 @@ impl OldCollections {
             free_after_resizing_bytes: sizing.free_after_resizing.get(),
             young_should_shrink: model.young_should_shrink(),
             slopes: slopes
-                .filter(|it| it.young_seconds_per_byte.or(it.old_seconds_per_byte).is_some())
+                .filter(|cost| cost.young_seconds_per_byte.or(cost.old_seconds_per_byte).is_some())
                 .collect(),
         }
     }

@@ -62,8 +62,9 @@ impl RunFinding {
 
     /// The stretch that its text is about, and then the others in order.
     pub fn worst_first(&self) -> impl Iterator<Item = &Stretch> {
-        let is_worst =
-            |it: &&Stretch| (it.from_seconds..=it.until_seconds).contains(&self.worst_at_seconds);
+        let is_worst = |span: &&Stretch| {
+            (span.from_seconds..=span.until_seconds).contains(&self.worst_at_seconds)
+        };
         let others = self.stretches.iter().filter(move |stretch| !is_worst(stretch));
         self.stretches.iter().filter(is_worst).chain(others)
     }

@@ -158,13 +158,14 @@ impl Summary {
         };
         summary.sizing = replay.heap.for_sizing.and_then(|(run, usage)| summary.size(run, usage));
         summary.notes = notes::of(&summary, facts);
-        let texts = summary.diagnosis.iter().map(|it| &it.finding.text).chain(&summary.notes);
+        let texts = summary.diagnosis.iter().map(|found| &found.finding.text).chain(&summary.notes);
         summary.findings = texts.cloned().collect();
         summary
     }
 
     fn size(&self, run: u32, usage: Usage) -> Option<Sizing> {
-        let findings = self.diagnosis.iter().filter(|it| it.run == run).map(|it| &it.finding);
+        let findings =
+            self.diagnosis.iter().filter(|found| found.run == run).map(|found| &found.finding);
         let allocation_per_second = self.memory.allocation_bytes_per_second;
         let mut sizing = Sizing::of(&Usage { allocation_per_second, ..usage.judged(findings) })?;
         if self.runs > 1 {
@@ -175,8 +176,10 @@ impl Summary {
 }
 
 fn settings(facts: &Facts, model: &Model) -> Vec<(Name, String)> {
-    let jvm =
-        [("JDK", facts.version.as_deref()), ("Collector", facts.collector.map(|it| it.label()))];
+    let jvm = [
+        ("JDK", facts.version.as_deref()),
+        ("Collector", facts.collector.map(|collector| collector.label())),
+    ];
     let jvm = jvm.into_iter().filter_map(|(name, value)| Some((name.into(), value?.to_owned())));
     jvm.chain(document::settings(model)).collect()
 }

@@ -115,19 +115,22 @@ pub struct LongPause {
 
 impl Durations {
     pub(super) fn of<'a>(groups: impl Iterator<Item = &'a Group> + Clone) -> Self {
-        let Some(percentiles) = Percentiles::of(groups.clone().map(|it| &it.durations)) else {
+        let Some(percentiles) = Percentiles::of(groups.clone().map(|group| &group.durations))
+        else {
             return Self::default();
         };
         let total =
-            groups.clone().map(|it| it.total).fold(Duration::ZERO, Duration::saturating_add);
+            groups.clone().map(|group| group.total).fold(Duration::ZERO, Duration::saturating_add);
         // One division rounds once, so the sum prints as the decimal that it is.
         let seconds = total.as_nanos() as f64 / 1e9;
-        let (count, squares) =
-            (percentiles.count() as f64, groups.clone().map(|it| it.squared_seconds).sum::<f64>());
+        let (count, squares) = (
+            percentiles.count() as f64,
+            groups.clone().map(|group| group.squared_seconds).sum::<f64>(),
+        );
         let variance = (squares - seconds.powi(2) / count) / (count - 1.0).max(1.0);
         Self {
             count: percentiles.count(),
-            explicit_count: groups.map(|it| it.explicit).sum(),
+            explicit_count: groups.map(|group| group.explicit).sum(),
             seconds,
             mean_seconds: seconds / count,
             deviation_seconds: variance.max(0.0).sqrt(),
@@ -173,7 +176,7 @@ impl KindSummary {
     }
 
     pub fn phase(&self, name: &str) -> Option<&PhaseSummary> {
-        self.phases.iter().find(|it| it.phase == name)
+        self.phases.iter().find(|row| row.phase == name)
     }
 }
 
@@ -250,7 +253,7 @@ impl LongPause {
             uptime_seconds: pause
                 .start
                 .and_then(|start| clock.uptime(start))
-                .map(|it| it.as_secs_f64()),
+                .map(|time| time.as_secs_f64()),
             date: pause.start.and_then(|start| clock.utc(start)),
             began: pause.start.map(|start| clock.stamp(start)),
             kind: pause.kind,

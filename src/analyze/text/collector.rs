@@ -21,27 +21,28 @@ fn size(value: Option<u64>) -> Option<String> {
     value.map(|value| bytes(value as f64))
 }
 
-fn memory(it: &Memory) -> Table {
-    let allocated = size(it.allocated_bytes).map(|total| match it.allocation_bytes_per_second {
-        Some(speed) => format!("{total}, at {}", rate(speed)),
-        None => total,
-    });
+fn memory(memory: &Memory) -> Table {
+    let allocated =
+        size(memory.allocated_bytes).map(|total| match memory.allocation_bytes_per_second {
+            Some(speed) => format!("{total}, at {}", rate(speed)),
+            None => total,
+        });
     let promoted = || {
         let (samples, mean) =
-            (count(it.promotion_samples?, "pause"), bytes(it.promotion_mean_bytes?));
-        let skipped = match it.promotion_samples_skipped? {
+            (count(memory.promotion_samples?, "pause"), bytes(memory.promotion_mean_bytes?));
+        let skipped = match memory.promotion_samples_skipped? {
             0 => String::new(),
             skipped => format!(", leaving out {skipped} mixed, failed or unclear"),
         };
-        Some(format!("{} in {samples}, {mean} each{skipped}", size(it.promoted_bytes)?))
+        Some(format!("{} in {samples}, {mean} each{skipped}", size(memory.promoted_bytes)?))
     };
-    let lately = it.promotion_avg_bytes.zip(it.promotion_padded_avg_bytes);
+    let lately = memory.promotion_avg_bytes.zip(memory.promotion_padded_avg_bytes);
     facts(
         "Memory",
         [
-            ("heap committed", size(it.heap_capacity_bytes)),
-            ("heap at its fullest", size(it.heap_peak_bytes)),
-            ("live after the last old collection", size(it.live_bytes)),
+            ("heap committed", size(memory.heap_capacity_bytes)),
+            ("heap at its fullest", size(memory.heap_peak_bytes)),
+            ("live after the last old collection", size(memory.live_bytes)),
             ("allocated", allocated),
             ("promoted", promoted()),
             (
@@ -50,8 +51,8 @@ fn memory(it: &Memory) -> Table {
                     format!("{} a pause, {} padded", bytes(avg), bytes(padded))
                 }),
             ),
-            ("survivors lately", it.survived_avg_bytes.map(bytes)),
-            ("old generation's headroom", size(it.old_headroom_bytes)),
+            ("survivors lately", memory.survived_avg_bytes.map(bytes)),
+            ("old generation's headroom", size(memory.old_headroom_bytes)),
         ],
     )
 }
@@ -168,8 +169,12 @@ fn remembered_sets(sets: &RememberedSets) -> Table {
 fn forecast(summary: &Summary) -> Table {
     let mut table = Table::new(&["Forecast at the end of the log", "expected", "cautious", "<"]);
     let mut add = |label: &str, estimate: Option<Estimate>| {
-        if let Some(it) = estimate {
-            table.row(0, label, [it.expected_seconds, it.cautious_seconds].map(seconds));
+        if let Some(estimate) = estimate {
+            table.row(
+                0,
+                label,
+                [estimate.expected_seconds, estimate.cautious_seconds].map(seconds),
+            );
         }
     };
     for kind in &summary.kinds {

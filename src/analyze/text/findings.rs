@@ -59,5 +59,5 @@ pub fn write_unjudged(f: &mut Formatter, summary: &Summary) -> fmt::Result {
         writeln!(f, "\nCould not judge")?;
     }
     let mut unjudged = summary.unjudged.iter();
-    unjudged.try_for_each(|it| paragraph(f, "  - ", &format!("{}: {}", it.rule, it.text)))
+    unjudged.try_for_each(|gap| paragraph(f, "  - ", &format!("{}: {}", gap.rule, gap.text)))
 }

@@ -17,7 +17,7 @@ impl Table {
         let mut table = comfy_table::Table::new();
         table
             .load_preset(presets::NOTHING)
-            .set_header(headings.iter().map(|it| it.trim_start_matches('<')));
+            .set_header(headings.iter().map(|heading| heading.trim_start_matches('<')));
         for (place, (column, heading)) in table.column_iter_mut().zip(headings).enumerate() {
             column.set_padding((0, 2));
             if place > 0 && !heading.starts_with('<') {

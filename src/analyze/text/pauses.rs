@@ -45,16 +45,16 @@ pub fn by_kind(summary: &Summary) -> Table {
 pub fn causes(summary: &Summary) -> Table {
     let mut table = Table::new(&["Causes", "<kind", "count", "total", "max"]);
     for kind in &summary.kinds {
-        for it in &kind.causes {
+        for cause in &kind.causes {
             let label = kind.kind.label().to_owned();
             table.row(
                 0,
-                &it.name,
+                &cause.name,
                 [
                     label,
-                    it.count.to_string(),
-                    known(it.seconds, seconds),
-                    known(it.max_seconds, seconds),
+                    cause.count.to_string(),
+                    known(cause.seconds, seconds),
+                    known(cause.max_seconds, seconds),
                 ],
             );
         }
@@ -65,16 +65,16 @@ pub fn causes(summary: &Summary) -> Table {
 pub fn longest(summary: &Summary) -> Table {
     let mut table =
         Table::new(&["Longest", "began at", "<pause", "<cause", "<heap", "<longest phase"]);
-    for it in &summary.longest {
-        let heap = it.heap_before_bytes.zip(it.heap_after_bytes);
-        let phase = it.longest_phase.as_ref().zip(it.longest_phase_seconds);
+    for pause in &summary.longest {
+        let heap = pause.heap_before_bytes.zip(pause.heap_after_bytes);
+        let phase = pause.longest_phase.as_ref().zip(pause.longest_phase_seconds);
         let cells = [
-            it.began.as_ref().map(|time| match (&it.date, summary.runs) {
-                (None, 2..) => format!("{time} of run {}", it.run),
+            pause.began.as_ref().map(|time| match (&pause.date, summary.runs) {
+                (None, 2..) => format!("{time} of run {}", pause.run),
                 _ => time.clone(),
             }),
-            Some(format!("{} {}", it.kind.label(), it.step.as_deref().unwrap_or_default())),
-            it.cause.as_ref().map(ToString::to_string),
+            Some(format!("{} {}", pause.kind.label(), pause.step.as_deref().unwrap_or_default())),
+            pause.cause.as_ref().map(ToString::to_string),
             heap.map(|(before, after)| {
                 format!("{} to {}", bytes(before as f64), bytes(after as f64))
             }),
@@ -82,7 +82,7 @@ pub fn longest(summary: &Summary) -> Table {
         ];
         table.row(
             0,
-            &seconds(it.seconds),
+            &seconds(pause.seconds),
             cells.map(|cell| cell.unwrap_or_else(|| "-".to_owned())),
         );
     }

@@ -62,8 +62,11 @@ impl PackedPhases {
         let main = pause.phases.iter().filter(|phase| phase.within.is_none());
         let finer = pause.phases.iter().filter(|phase| phase.within.is_some()).filter(matters);
         Some(Self {
-            main: Table::new(main.take(MAIN_MAX), known.clone().map(|it| &it.main))?,
-            finer: Table::new(finer.take(FINER_MAX), known.filter_map(|it| it.finer.as_ref())),
+            main: Table::new(main.take(MAIN_MAX), known.clone().map(|phases| &phases.main))?,
+            finer: Table::new(
+                finer.take(FINER_MAX),
+                known.filter_map(|phases| phases.finer.as_ref()),
+            ),
         })
     }
 
@@ -93,8 +96,9 @@ impl Table {
     ) -> Option<Self> {
         phases.clone().next()?;
         let names = phases.clone().map(|phase| (&phase.name, &phase.within));
-        let same =
-            known.find(|it| it.names.iter().map(|(name, within)| (name, within)).eq(names.clone()));
+        let same = known.find(|table| {
+            table.names.iter().map(|(name, within)| (name, within)).eq(names.clone())
+        });
         let names = match same {
             Some(same) => same.names.clone(),
             None => names.map(|(name, within)| (name.clone(), within.clone())).collect(),
@@ -128,7 +132,9 @@ pub(super) fn keep_within_budget(pauses: &mut VecDeque<Record>) {
         return;
     }
     let mut by_length = Vec::with_capacity(PAUSES_KEPT);
-    by_length.extend(pauses.iter().filter(|it| rows(it) > 0).map(|it| (it.duration, it.id)));
+    by_length.extend(
+        pauses.iter().filter(|pause| rows(pause) > 0).map(|pause| (pause.duration, pause.id)),
+    );
     let (longest, ..) = by_length.select_nth_unstable_by(SPARED, |a, b| b.0.total_cmp(&a.0));
 
     let old = pauses.len().saturating_sub(SPARED);

@@ -150,7 +150,8 @@ impl Timeline {
             return;
         }
         let mut longest_since = 0.0_f32;
-        let kept = self.stretches.iter_mut().rev().filter_map(|it| it.longest.as_deref_mut());
+        let kept =
+            self.stretches.iter_mut().rev().filter_map(|stretch| stretch.longest.as_deref_mut());
         let mut ranked: Vec<_> = kept
             .map(|pause| {
                 longest_since = longest_since.max(pause.duration);
@@ -174,7 +175,9 @@ fn detail_bytes(pause: &Record) -> usize {
     fn shared<T>(value: &Option<Arc<T>>) -> usize {
         value.as_ref().map_or(0, |_| size_of::<([usize; 2], T)>())
     }
-    shared(&pause.labels) + shared(&pause.stop) + pause.phases.as_ref().map_or(0, |it| it.bytes())
+    shared(&pause.labels)
+        + shared(&pause.stop)
+        + pause.phases.as_ref().map_or(0, |phases| phases.bytes())
 }
 
 impl Stretch {
@@ -260,7 +263,7 @@ mod tests {
             assert!(stretches.windows(2).all(|pair| pair[0].to == pair[1].from));
 
             let counted: u32 =
-                stretches.iter().map(|it| it.totals[Kind::Young as usize].count).sum();
+                stretches.iter().map(|stretch| stretch.totals[Kind::Young as usize].count).sum();
             let expected = every(interval, 9000.0).filter(|at| *at >= first.from).count();
             assert_eq!(counted as usize, expected, "every {interval} s");
         }
@@ -302,7 +305,10 @@ mod tests {
         let held = allocation_counter::measure(|| {
             let history = watch(every(2.0, 4000.0), |at| Pause {
                 cause: Some(at.to_string().into()),
-                ..young(random.u64(10..900), (0..12).chain((0..60).map(|it| it + at as usize + 12)))
+                ..young(
+                    random.u64(10..900),
+                    (0..12).chain((0..60).map(|phase| phase + at as usize + 12)),
+                )
             });
             timeline = Some(Timeline::clone(&history.timeline));
         });
@@ -315,6 +321,6 @@ mod tests {
     fn a_clock_that_was_guessed_far_ahead_starts_it_afresh() {
         let starts = [90_000.0].into_iter().chain(every(1.0, 20.0));
         let history = watch(starts, |_| young(10, 0..0));
-        assert_eq!(history.timeline().map(|it| it.from as u32).max(), Some(18));
+        assert_eq!(history.timeline().map(|stretch| stretch.from as u32).max(), Some(18));
     }
 }

@@ -30,12 +30,12 @@ pub static FAMILIES: &[Family] = &[
     family! {
         Gauge, Forecasts, "old_live_bytes", [],
         "Live data, as measured after the latest old collection.",
-        |runtime, series| series.put(&[], float(runtime.model.live_data().map(|it| it.bytes)))
+        |runtime, series| series.put(&[], float(runtime.model.live_data().map(|live| live.bytes)))
     },
 ];
 
 fn bounds(estimate: Option<Estimate>) -> impl Iterator<Item = (&'static str, f64)> {
-    estimate.into_iter().flat_map(|it| [("expected", it.expected), ("cautious", it.cautious)])
+    estimate.into_iter().flat_map(|time| [("expected", time.expected), ("cautious", time.cautious)])
 }
 
 pub(super) fn put(series: &mut Series, estimate: Option<Estimate>) {

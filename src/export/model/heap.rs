@@ -26,12 +26,12 @@ pub static FAMILIES: &[Family] = &[
     family! {
         Counter, Promotion, "promoted_bytes_total", [],
         "Bytes that young collections moved to the old generation, without the skipped samples.",
-        |runtime, series| series.put(&[], runtime.model.promotion.totals.map(|it| it.bytes as f64))
+        |runtime, series| series.put(&[], runtime.model.promotion.totals.map(|totals| totals.bytes as f64))
     },
     family! {
         Counter, Promotion, "promotion_samples_skipped_total", [],
         "Young collections whose promotion was negative, mixed up with other work, or not seen.",
-        |runtime, series| series.put(&[], runtime.model.promotion.totals.map(|it| it.skipped as f64))
+        |runtime, series| series.put(&[], runtime.model.promotion.totals.map(|totals| totals.skipped as f64))
     },
     family! {
         Gauge, Promotion, "promotion_estimated", [],

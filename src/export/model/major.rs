@@ -10,12 +10,12 @@ pub static FAMILIES: &[Family] = &[
     family! {
         Gauge, Concurrent, "gc_step_latest_seconds", ["kind", "step"],
         "The latest initial-mark, concurrent-start and remark pause.",
-        |runtime, series| by_marking_pause(runtime, series, |it| it.latest)
+        |runtime, series| by_marking_pause(runtime, series, |pause| pause.latest)
     },
     family! {
         Gauge, Concurrent, "gc_step_padded_avg_seconds", ["kind", "step"],
         "The padded average of the same pauses, which is what the pause goal is held against.",
-        |runtime, series| by_marking_pause(runtime, series, |it| it.duration.padded())
+        |runtime, series| by_marking_pause(runtime, series, |pause| pause.duration.padded())
     },
     family! {
         Gauge, Concurrent, "gc_young_shrink_advised", [],
@@ -52,18 +52,18 @@ pub static FAMILIES: &[Family] = &[
         Gauge, Concurrent, "gc_step_work_avg_seconds", ["kind", "step"],
         "Decaying average of a compacting or non-compacting full pause, with the work of any cycle \
          that it cut short.",
-        |runtime, series| by_full_step(runtime, series, |it| it.work.get())
+        |runtime, series| by_full_step(runtime, series, |step| step.work.get())
     },
     family! {
         Gauge, Concurrent, "gc_step_interval_avg_seconds", ["kind", "step"],
         "Decaying average of the time from the end of one old collection to the end of the full \
          one that follows it.",
-        |runtime, series| by_full_step(runtime, series, |it| it.interval.get())
+        |runtime, series| by_full_step(runtime, series, |step| step.interval.get())
     },
     family! {
         Gauge, Concurrent, "gc_step_cost_ratio", ["kind", "step"],
         "Decaying average of a full collection's work as a share of that interval.",
-        |runtime, series| by_full_step(runtime, series, |it| it.cost.get())
+        |runtime, series| by_full_step(runtime, series, |step| step.cost.get())
     },
     family! {
         Gauge, Averages, "gc_major_cost_ratio", [],

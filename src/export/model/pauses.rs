@@ -33,7 +33,7 @@ pub static FAMILIES: &[Family] = &[
     family! {
         Counter, Pauses, "gc_pauses_estimated_total", ["kind"],
         "Pauses in the histogram whose own duration was not seen, and which count at their mean.",
-        |runtime, series| by_kind(runtime, series, |it| Some(it.estimated as f64))
+        |runtime, series| by_kind(runtime, series, |kind| Some(kind.estimated as f64))
     },
     family! {
         Gauge, Pauses, "gc_pause_window_seconds", ["kind", "percentile"],
@@ -43,37 +43,37 @@ pub static FAMILIES: &[Family] = &[
     family! {
         Gauge, Pauses, "gc_pause_goal_seconds", [],
         "The longest pause that the runtime aims for, or else the configured goal.",
-        |runtime, series| series.put(&[], runtime.model.pause_goal().map(|it| it.as_secs_f64()))
+        |runtime, series| series.put(&[], runtime.model.pause_goal().map(|goal| goal.as_secs_f64()))
     },
     family! {
         Counter, Pauses, "gc_incidents_total", ["incident"],
         "Evacuation, promotion and concurrent mode failures, interrupted cycles, pauses set off by \
          a humongous allocation, and allocation stalls.",
         |runtime, series| {
-            runtime.model.incidents.iter().for_each(|it| series.put(&[it.label()], it.count as f64))
+            runtime.model.incidents.iter().for_each(|incident| series.put(&[incident.label()], incident.count as f64))
         }
     },
     family! {
         Counter, Pauses, "gc_allocation_stall_seconds_total", [],
         "Time that threads waited for the collector to free memory, summed over threads.",
         |runtime, series| {
-            series.put(&[], runtime.model.incidents.get(Incident::AllocationStall).map(|it| it.seconds))
+            series.put(&[], runtime.model.incidents.get(Incident::AllocationStall).map(|stalls| stalls.seconds))
         }
     },
     family! {
         Gauge, Averages, "gc_pause_avg_seconds", ["kind"],
         "Decaying average of pauses, without those that the program asked for.",
-        |runtime, series| by_kind(runtime, series, |it| it.duration.average())
+        |runtime, series| by_kind(runtime, series, |kind| kind.duration.average())
     },
     family! {
         Gauge, Averages, "gc_pause_padded_avg_seconds", ["kind"],
         "The average pause plus its padding of mean deviations, by default one.",
-        |runtime, series| by_kind(runtime, series, |it| it.duration.padded())
+        |runtime, series| by_kind(runtime, series, |kind| kind.duration.padded())
     },
     family! {
         Gauge, Averages, "gc_interval_avg_seconds", ["kind"],
         "Decaying average of the time from the end of one pause to the end of the next of its kind.",
-        |runtime, series| by_kind(runtime, series, |it| it.interval.get())
+        |runtime, series| by_kind(runtime, series, |kind| kind.interval.get())
     },
     family! {
         Gauge, Averages, "gc_cost_ratio", ["kind"],

@@ -11,35 +11,35 @@ pub static FAMILIES: &[Family] = &[
         Counter, Phases, "gc_phase_pauses_total", ["kind"],
         "Pauses whose phases were known: the denominator for phase time per pause.",
         |runtime, series| {
-            phases(runtime).for_each(|(kind, it)| series.put(&[kind.label()], it.pauses as f64))
+            phases(runtime).for_each(|(kind, phases)| series.put(&[kind.label()], phases.pauses as f64))
         }
     },
     family! {
         Counter, Phases, "gc_phase_seconds_total", ["kind", "phase"],
         "Time in the main phases, which with `other` sum to the pause time. A parallel phase \
          counts its workers' mean.",
-        |runtime, series| by_main_phase(runtime, series, |it| Some(it.time.seconds))
+        |runtime, series| by_main_phase(runtime, series, |phase| Some(phase.time.seconds))
     },
     family! {
         Counter, Phases, "gc_phase_slowest_worker_seconds_total", ["kind", "phase"],
         "Time of the slowest worker in each parallel main phase. Over the phase's time, it gives \
          the imbalance.",
-        |runtime, series| by_main_phase(runtime, series, |it| Some(it.workers?.max_total))
+        |runtime, series| by_main_phase(runtime, series, |phase| Some(phase.workers?.max_total))
     },
     family! {
         Gauge, Phases, "gc_phase_avg_seconds", ["kind", "phase"],
         "Decaying average of a main phase's time, over the pauses that had it.",
-        |runtime, series| by_main_phase(runtime, series, |it| it.time.average.get())
+        |runtime, series| by_main_phase(runtime, series, |phase| phase.time.average.get())
     },
     family! {
         Counter, PhaseDetail, "gc_subphase_seconds_total", ["kind", "within", "phase"],
         "Time in a finer phase, which is part of the phase `within`.",
-        |runtime, series| by_finer_phase(runtime, series, |it| Some(it.time.seconds))
+        |runtime, series| by_finer_phase(runtime, series, |phase| Some(phase.time.seconds))
     },
     family! {
         Gauge, PhaseDetail, "gc_subphase_avg_seconds", ["kind", "within", "phase"],
         "Decaying average of a finer phase's time, over the pauses that had it.",
-        |runtime, series| by_finer_phase(runtime, series, |it| it.time.average.get())
+        |runtime, series| by_finer_phase(runtime, series, |phase| phase.time.average.get())
     },
     family! {
         Gauge, PhaseDetail, "gc_phase_worker_seconds", ["kind", "within", "phase", "statistic"],
@@ -47,7 +47,7 @@ pub static FAMILIES: &[Family] = &[
          that had the phase. A main phase has no `within`.",
         |runtime, series| {
             for ([kind, within, phase], stats) in every_phase(runtime) {
-                for (name, value) in stats.workers.iter().flat_map(|it| statistics(it.latest)) {
+                for (name, value) in stats.workers.iter().flat_map(|workers| statistics(workers.latest)) {
                     series.put(&[kind, within, phase, name], value);
                 }
             }
@@ -56,17 +56,17 @@ pub static FAMILIES: &[Family] = &[
     family! {
         Counter, PhaseDetail, "gc_phase_all_workers_seconds_total", ["kind", "within", "phase"],
         "Time in a parallel phase, summed over its workers.",
-        |runtime, series| by_any_phase(runtime, series, |it| Some(it.workers?.sum_total))
+        |runtime, series| by_any_phase(runtime, series, |phase| Some(phase.workers?.sum_total))
     },
     family! {
         Gauge, PhaseDetail, "gc_phase_workers", ["kind", "within", "phase"],
         "Workers that really ran the phase, in the latest pause that had it.",
-        |runtime, series| by_any_phase(runtime, series, |it| Some(it.workers?.latest.count.into()))
+        |runtime, series| by_any_phase(runtime, series, |phase| Some(phase.workers?.latest.count.into()))
     },
     family! {
         Gauge, PhaseDetail, "gc_phase_imbalance_ratio", ["kind", "within", "phase"],
         "The slowest worker's time over the average, in the latest pause that had the phase.",
-        |runtime, series| by_any_phase(runtime, series, |it| it.workers?.latest_imbalance())
+        |runtime, series| by_any_phase(runtime, series, |phase| phase.workers?.latest_imbalance())
     },
     family! {
         Gauge, PhaseDetail, "gc_phase_worker_items", ["kind", "within", "phase", "item", "statistic"],
@@ -97,7 +97,11 @@ pub static FAMILIES: &[Family] = &[
 type Read = fn(&PhaseStats) -> Option<f64>;
 
 fn phases(runtime: &Runtime) -> impl Iterator<Item = (Kind, &Phases)> {
-    runtime.model.breakdown.iter().filter_map(|(kind, it)| Some((kind, it.phases.as_ref()?)))
+    runtime
+        .model
+        .breakdown
+        .iter()
+        .filter_map(|(kind, breakdown)| Some((kind, breakdown.phases.as_ref()?)))
 }
 
 /// With the labels `kind`, `within` and `phase`.
@@ -123,12 +127,12 @@ fn by_any_phase(runtime: &Runtime, series: &mut Series, read: Read) {
     every_phase(runtime).for_each(|(labels, stats)| series.put(&labels, read(stats)));
 }
 
-fn statistics(it: Spread) -> [(&'static str, f64); 5] {
+fn statistics(spread: Spread) -> [(&'static str, f64); 5] {
     [
-        ("min", it.min),
-        ("avg", it.mean()),
-        ("max", it.max),
-        ("spread", it.max - it.min),
-        ("sum", it.sum),
+        ("min", spread.min),
+        ("avg", spread.mean()),
+        ("max", spread.max),
+        ("spread", spread.max - spread.min),
+        ("sum", spread.sum),
     ]
 }

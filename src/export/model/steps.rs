@@ -9,17 +9,17 @@ pub static FAMILIES: &[Family] = &[
     family! {
         Counter, Steps, "gc_step_pauses_total", ["kind", "step"],
         "Pauses by their finer name, where a source tells it.",
-        |runtime, series| by_step(runtime, series, |it| Some(it.count as f64))
+        |runtime, series| by_step(runtime, series, |step| Some(step.count as f64))
     },
     family! {
         Counter, Steps, "gc_step_seconds_total", ["kind", "step"],
         "Time in pauses, by step.",
-        |runtime, series| by_step(runtime, series, |it| Some(it.seconds))
+        |runtime, series| by_step(runtime, series, |step| Some(step.seconds))
     },
     family! {
         Gauge, Steps, "gc_step_avg_seconds", ["kind", "step"],
         "Decaying average of a step's pauses, without those that the program asked for.",
-        |runtime, series| by_step(runtime, series, |it| it.average.get())
+        |runtime, series| by_step(runtime, series, |step| step.average.get())
     },
     family! {
         Counter, Steps, "gc_cause_pauses_total", ["kind", "cause"],
@@ -35,12 +35,12 @@ pub static FAMILIES: &[Family] = &[
     family! {
         Counter, Concurrent, "gc_concurrent_phases_total", ["phase"],
         "Concurrent phases that have ended.",
-        |runtime, series| by_concurrent_phase(runtime, series, |it| it.count as f64)
+        |runtime, series| by_concurrent_phase(runtime, series, |phase| phase.count as f64)
     },
     family! {
         Counter, Concurrent, "gc_concurrent_phase_seconds_total", ["phase"],
         "Wall time of concurrent phases. `cycle`, `young_cycle` and `undo` span others, so leave them out of a sum.",
-        |runtime, series| by_concurrent_phase(runtime, series, |it| it.seconds)
+        |runtime, series| by_concurrent_phase(runtime, series, |phase| phase.seconds)
     },
 ];
 

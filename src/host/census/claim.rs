@@ -42,7 +42,7 @@ impl Claim {
     ) -> Self {
         let on_trial = pick.as_ref().and_then(|pick| pick.executable);
         // It may have changed its program since it was picked.
-        let on_trial = on_trial.filter(|&it| ExecutableId::of(process.dir(), c"exe") == Ok(it));
+        let on_trial = on_trial.filter(|&id| ExecutableId::of(process.dir(), c"exe") == Ok(id));
         Self {
             pid: process.pid(),
             look,

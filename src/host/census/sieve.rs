@@ -118,7 +118,7 @@ mod tests {
             picks
                 .iter()
                 .filter_map(|pick| pick.executable)
-                .for_each(|it| sieve.record(it, verdict));
+                .for_each(|id| sieve.record(id, verdict));
             picks.iter().map(|pick| ids.binary_search(&pick.id).unwrap()).collect()
         })
     }

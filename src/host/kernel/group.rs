@@ -132,9 +132,12 @@ impl Group {
             return false;
         };
         self.is_frozen.get(max_age, || match place.version {
-            Version::V1 => text(place.dir.join("freezer.state")).is_some_and(|it| it == "FROZEN\n"),
+            Version::V1 => {
+                text(place.dir.join("freezer.state")).is_some_and(|state| state == "FROZEN\n")
+            }
             Version::V2 => {
-                text(place.dir.join("cgroup.events")).and_then(|it| keyed(&it, "frozen")) == Some(1)
+                text(place.dir.join("cgroup.events")).and_then(|events| keyed(&events, "frozen"))
+                    == Some(1)
             }
         })
     }

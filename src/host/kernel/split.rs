@@ -8,11 +8,14 @@ use crate::event::Split;
 
 /// `throttled` is the cgroup's, summed over its processors.
 pub fn split(pause: f64, to_safepoint: f64, work: &Work, throttled: Option<f64>) -> Split {
-    let busiest = work.workers.iter().map(|it| it.running + it.waiting).fold(0.0, f64::max);
+    let busiest =
+        work.workers.iter().map(|worker| worker.running + worker.waiting).fold(0.0, f64::max);
     // Workers share out their work, so the wait of one is made up by the others. The pause lasts
     // as long as their mean, counting only those that took part.
-    let active = work.workers.iter().filter(|it| it.running + it.waiting > busiest / 10.0);
-    let (count, running) = active.fold((0.0, 0.0), |(n, sum), it| (n + 1.0, sum + it.running));
+    let active =
+        work.workers.iter().filter(|worker| worker.running + worker.waiting > busiest / 10.0);
+    let (count, running) =
+        active.fold((0.0, 0.0), |(n, sum), worker| (n + 1.0, sum + worker.running));
     let workers_running = running / f64::max(count, 1.0);
 
     let cpu = pause.min(work.leader.running + workers_running);

@@ -158,9 +158,13 @@ impl HttpConfig {
         let mut headers =
             HeaderMap::from_iter(ours.map(|(name, value)| (name, HeaderValue::from_static(value))));
         for (name, value) in &self.headers {
-            let Some((_, allowed)) = HEADERS.iter().find(|it| it.0.eq_ignore_ascii_case(name))
+            let Some((_, allowed)) =
+                HEADERS.iter().find(|header| header.0.eq_ignore_ascii_case(name))
             else {
-                bail!("headers: {name:?} is not one of {}", HEADERS.map(|it| it.0).join(", "));
+                bail!(
+                    "headers: {name:?} is not one of {}",
+                    HEADERS.map(|header| header.0).join(", ")
+                );
             };
             let (header, value) = (HeaderName::try_from(name)?, value.trim());
             if value.is_empty() {
@@ -168,7 +172,8 @@ impl HttpConfig {
                 continue;
             }
             ensure!(
-                allowed.is_empty() || allowed.iter().any(|it| it.eq_ignore_ascii_case(value)),
+                allowed.is_empty()
+                    || allowed.iter().any(|choice| choice.eq_ignore_ascii_case(value)),
                 "headers: {name} is {value:?}, but must be {}",
                 allowed.join(" or ")
             );

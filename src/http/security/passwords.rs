@@ -55,7 +55,8 @@ impl Passwords {
                 "a user's name has a colon in it; write `NAME: HASH`, with a space"
             );
             ensure!(
-                hash.parse::<bcrypt::HashParts>().is_ok_and(|it| (4..=31).contains(&it.get_cost())),
+                hash.parse::<bcrypt::HashParts>()
+                    .is_ok_and(|parts| (4..=31).contains(&parts.get_cost())),
                 "the password of {user:?} must be a bcrypt hash, such as `htpasswd -nBC 10 \"\"` \
                  prints after the colon"
             );

@@ -79,7 +79,7 @@ impl Tls {
         let (_, session) = stream.get_mut();
         session.set_buffer_limit(Some(2 * BUFFER_LEN));
         let certificate = session.peer_certificates().and_then(<[_]>::first);
-        if self.restricts_names() && !certificate.is_some_and(|it| self.allows(it)) {
+        if self.restricts_names() && !certificate.is_some_and(|presented| self.allows(presented)) {
             debug!("a client's certificate has no name in client_allowed_sans");
             return Err(Refusal::Tls);
         }

@@ -205,7 +205,7 @@ fn live_data_is_the_trough_of_a_cycle_whose_steps_are_not_known() {
     let round = || [cycle(80), young(85), cycle(85), young(60), young(31), young(50), young(70)];
     for joined_at in 0..3 {
         let model = after_pauses(round().into_iter().skip(joined_at).chain(round()).chain(round()));
-        assert_eq!(model.live_data().map(|it| it.bytes), Some(31 * MIB));
+        assert_eq!(model.live_data().map(|live| live.bytes), Some(31 * MIB));
     }
 }
 
@@ -219,7 +219,7 @@ fn a_slow_sweep_is_waited_for_and_its_trough_is_known_before_the_next_cycle() {
     for second in 23..90 {
         record(&mut model, [at(Kind::Young, second, if second < 50 { 740 } else { 150 } + second)]);
         let expected = (second >= 62).then_some(200 * MIB);
-        assert_eq!(model.live_data().map(|it| it.bytes), expected, "at {second} s");
+        assert_eq!(model.live_data().map(|live| live.bytes), expected, "at {second} s");
     }
 }
 
@@ -243,8 +243,8 @@ fn the_old_generation_fills_at_its_rate_less_room_for_one_promotion() {
             [Event::Pause(Pause { after, promoted, ..pause(Kind::Young, second * 1000, 0) })],
         );
     }
-    assert_is(model.old_exhaustion(ms(10_000)).map(|it| it.expected), 89.0);
-    assert_is(model.old_exhaustion(ms(12_000)).map(|it| it.expected), 87.0);
+    assert_is(model.old_exhaustion(ms(10_000)).map(|time| time.expected), 89.0);
+    assert_is(model.old_exhaustion(ms(12_000)).map(|time| time.expected), 87.0);
     assert_eq!(model.old_exhaustion(ms(60_000)), None, "the load has stopped");
     assert_eq!(model.heap_exhaustion(ms(10_000)), None, "it may all be garbage");
 }

@@ -270,7 +270,7 @@ fn nothing_becomes_infinite_or_nan() {
                 model.major_cost(),
                 model.remembered_set.mutator_share(),
             ];
-            assert!(ratios.iter().flatten().all(|it| (0.0..=1.0).contains(it)), "{ratios:?}");
+            assert!(ratios.iter().flatten().all(|ratio| (0.0..=1.0).contains(ratio)), "{ratios:?}");
             let estimates = [
                 model.old_exhaustion(now),
                 model.heap_exhaustion(now),
@@ -305,6 +305,6 @@ fn endless_names_stop_at_the_stated_limits() {
     ];
     assert_eq!(kept, [12, 16, 20, 24].map(|named| named + 1));
     assert_eq!(phases.finer().count(), 96);
-    assert_eq!(phases.main().map(|(_, it)| it.items.iter().count()).max(), Some(12 + 1));
+    assert_eq!(phases.main().map(|(_, phase)| phase.items.iter().count()).max(), Some(12 + 1));
     assert!(young.steps.iter().all(|(name, _)| (1..=64).contains(&name.len())));
 }

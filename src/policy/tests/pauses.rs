@@ -112,7 +112,7 @@ fn an_expected_counter_starts_at_zero_and_its_average_stays_unknown() {
     );
     let full = model.pauses.get(Kind::Full).unwrap();
     assert_eq!((full.histogram.count(), full.duration.average()), (0, None));
-    assert_eq!(model.promotion.totals.map(|it| it.bytes), Some(0));
+    assert_eq!(model.promotion.totals.map(|totals| totals.bytes), Some(0));
     assert!(model.pauses.get(Kind::Young).is_none());
 }
 

@@ -7,7 +7,7 @@ fn serial(name: &str, millis: u64) -> Phase {
 }
 
 fn parallel(name: &str, millis: &[u64]) -> Phase {
-    let seconds = || millis.iter().map(|&it| it as f64 / 1e3);
+    let seconds = || millis.iter().map(|&time| time as f64 / 1e3);
     let (min, max) = (seconds().fold(f64::MAX, f64::min), seconds().fold(0.0, f64::max));
     let spread = Spread { min, max, sum: seconds().sum(), count: millis.len() as u32 };
     Phase { time: Duration::from_secs_f64(spread.mean()), workers: Some(spread), ..serial(name, 0) }
@@ -21,7 +21,7 @@ fn phases_of<const N: usize>(pauses: [(u64, Vec<Phase>); N]) -> Phases {
 }
 
 fn micros(phases: &Phases) -> Vec<(&str, u64)> {
-    phases.main().map(|(name, it)| (name, (it.time.seconds * 1e6).round() as u64)).collect()
+    phases.main().map(|(name, phase)| (name, (phase.time.seconds * 1e6).round() as u64)).collect()
 }
 
 #[test]
@@ -34,7 +34,7 @@ fn other_is_what_no_main_phase_claims() {
     assert_eq!(micros(&phases), [("roots", 1000), ("copy", 6000), ("other", 3000)]);
     assert_eq!(phases.pauses, 1);
     let finer: Vec<_> =
-        phases.finer().map(|(within, name, it)| (within, name, it.time.seconds)).collect();
+        phases.finer().map(|(within, name, phase)| (within, name, phase.time.seconds)).collect();
     assert_eq!(finer, [("copy", "steal", 0.003)]);
 }
 

@@ -118,7 +118,9 @@ impl Cursor {
                 events.push((time, Event::Gap(View::Whole)));
                 self.lost += if is_live { record.sequence - last.next_sequence } else { 0 };
             }
-            events.extend(unseen(last.totals, record.totals, event.as_ref()).map(|it| (time, it)));
+            events.extend(
+                unseen(last.totals, record.totals, event.as_ref()).map(|lost| (time, lost)),
+            );
         }
         events.extend(event.map(|event| (time, event)));
         let next_sequence = record.sequence.saturating_add(1);

@@ -34,7 +34,7 @@ pub fn repair(dir: &OwnedFd, stat: &Stat, path: &Path) -> Result<(), Problem> {
 fn is_left_by_a_container_engine(dir: &OwnedFd, stat: &Stat) -> bool {
     let is_expected = |name: &[u8]| {
         let is_published =
-            [SEGMENT_SUFFIX, DRAFT_SUFFIX].iter().any(|it| name.ends_with(it.as_bytes()));
+            [SEGMENT_SUFFIX, DRAFT_SUFFIX].iter().any(|suffix| name.ends_with(suffix.as_bytes()));
         matches!(name, b"." | b"..") || is_published && stat.st_uid == 0
     };
     stat.st_mode & 0o7777 == MOUNT_POINT_MODE

@@ -38,9 +38,10 @@ pub fn segments_of(dir: &Path, pid: u32) -> Vec<PathBuf> {
         find_process(&reader_of(&file).ok()?.header, file.metadata().ok()?.uid())
     };
     let entries = fs::read_dir(dir).into_iter().flatten().flatten();
-    let files = entries.filter(|entry| entry.file_type().is_ok_and(|it| it.is_file()));
-    let paths =
-        files.map(|it| it.path()).filter(|it| it.to_string_lossy().ends_with(SEGMENT_SUFFIX));
+    let files = entries.filter(|entry| entry.file_type().is_ok_and(|kind| kind.is_file()));
+    let paths = files
+        .map(|entry| entry.path())
+        .filter(|path| path.to_string_lossy().ends_with(SEGMENT_SUFFIX));
     let mut paths: Vec<_> = paths.filter(|path| publisher(path) == Some(pid)).collect();
     paths.sort();
     paths

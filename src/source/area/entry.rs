@@ -89,7 +89,9 @@ impl Entry {
 impl fmt::Display for Entry {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let stem = self.name.to_str().ok().and_then(|name| name.strip_suffix(SEGMENT_SUFFIX));
-        match stem.filter(|it| it.len() == 16 && it.bytes().all(|it| it.is_ascii_hexdigit())) {
+        match stem
+            .filter(|stem| stem.len() == 16 && stem.bytes().all(|byte| byte.is_ascii_hexdigit()))
+        {
             Some(stem) => write!(f, "the area's {stem}{SEGMENT_SUFFIX} (uid {})", self.owner),
             None => write!(f, "the area's file with inode {} (uid {})", self.inode, self.owner),
         }

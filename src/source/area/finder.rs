@@ -118,7 +118,8 @@ impl AreaFinder {
         if self.area.is_ours && self.dir.is_none() {
             self.orphans = Orphans::search(self.path.clone());
         }
-        if let Some(Err(error)) = self.notifier.as_ref().map(|it| it.watch(&self.path)) {
+        if let Some(Err(error)) = self.notifier.as_ref().map(|notifier| notifier.watch(&self.path))
+        {
             warn_without_inotify(&error);
         }
         Ok(Arc::clone(&self.dir.insert((Arc::new(dir), id)).0))
@@ -198,7 +199,10 @@ impl Finder for AreaFinder {
             }
             _ => {}
         }
-        self.known.values().filter_map(|it| it.note.problem()).for_each(|it| problems.add(it));
+        self.known
+            .values()
+            .filter_map(|known| known.note.problem())
+            .for_each(|problem| problems.add(problem));
         self.area.bell.scan_took(began.elapsed());
         problems.finish()
     }

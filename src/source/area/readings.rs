@@ -53,7 +53,8 @@ pub fn readings<'a>(
 ) -> Vec<Reading> {
     let mut readings = BTreeMap::new();
     for (name, entry, word) in entries {
-        let Some((metric, value)) = measure(entry, word).filter(|(_, it)| it.is_finite()) else {
+        let Some((metric, value)) = measure(entry, word).filter(|(_, value)| value.is_finite())
+        else {
             continue;
         };
         let reading = readings.entry((metric.name, name));

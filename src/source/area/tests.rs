@@ -263,7 +263,7 @@ fn assert_holds_everything(segment: &[u8]) {
     let report = replay(segment).unwrap();
     // The heap was set at a real time, which may fall anywhere among the made-up ones.
     let (heap, events): (Vec<_>, Vec<_>) =
-        report.events.iter().cloned().partition(|it| matches!(it, Event::Heap(_)));
+        report.events.iter().cloned().partition(|event| matches!(event, Event::Heap(_)));
     assert_eq!(events, expected);
     assert_eq!(heap, [Event::Heap(sizes(500))]);
     assert_eq!(
@@ -311,9 +311,9 @@ fn a_dump_shows_counters_as_they_were_written() {
     let rows: Vec<_> =
         rows.iter().map(|row| format!("{} {} {}", row.name, row.value, row.unit)).collect();
     for row in ["counter.busy 1500000000 nanoseconds", "pauses.full.count 1 ", "running true "] {
-        assert!(rows.iter().any(|it| it == row), "{row} is not in {rows:?}");
+        assert!(rows.iter().any(|shown| shown == row), "{row} is not in {rows:?}");
     }
-    assert!(!rows.iter().any(|it| it.starts_with("space.old.max")));
+    assert!(!rows.iter().any(|row| row.starts_with("space.old.max")));
 }
 
 #[test]
@@ -460,7 +460,7 @@ fn seeded() -> ProptestConfig {
 }
 
 fn edgy_word() -> impl Strategy<Value = u64> {
-    prop_oneof![0..16_u64, any::<u64>(), (0..16_u64).prop_map(|it| u64::MAX - it)]
+    prop_oneof![0..16_u64, any::<u64>(), (0..16_u64).prop_map(|below| u64::MAX - below)]
 }
 
 proptest! {

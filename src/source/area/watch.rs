@@ -111,7 +111,7 @@ impl OpenSegment {
         let limits = Limit::in_mask(self.reader.status.refused);
         let limits = limits.map(|limit| PUBLISHER_LIMIT.because(limit));
         let problems: Vec<_> =
-            fault.map(|it| it.of("its segment")).into_iter().chain(limits).collect();
+            fault.map(|fault| fault.of("its segment")).into_iter().chain(limits).collect();
         if problems != self.problems {
             report.problems = Some(problems.clone());
             self.problems = problems;

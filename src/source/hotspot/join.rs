@@ -295,7 +295,7 @@ mod tests {
         for pauses in [[timings.clone(), details.clone()], [details, timings]] {
             let records = records(pauses.concat().into_iter().map(Event::Pause));
             assert_eq!(
-                Vec::from_iter(records.iter().map(|it| it.start.unwrap().as_millis())),
+                Vec::from_iter(records.iter().map(|record| record.start.unwrap().as_millis())),
                 [100, 200, 300]
             );
         }
@@ -311,13 +311,16 @@ mod tests {
         };
         let rest = [timing(300, 2), detail(100, 1, "a"), detail(200, 40, "b"), detail(300, 2, "c")];
         let records = records([unseen].into_iter().chain(rest.map(Event::Pause)));
-        assert_eq!(Vec::from_iter(records.iter().map(|it| it.duration.as_millis())), [1, 40, 2]);
+        assert_eq!(
+            Vec::from_iter(records.iter().map(|record| record.duration.as_millis())),
+            [1, 40, 2]
+        );
     }
 
     #[test]
     fn with_no_log_a_record_waits_for_nothing_and_details_never_pile_up() {
         let mut joiner = Joiner::default();
-        let mut events = Vec::from_iter((1..1000).map(|it| Event::Pause(detail(it * 100, 1, "x"))));
+        let mut events = Vec::from_iter((1..1000).map(|n| Event::Pause(detail(n * 100, 1, "x"))));
         events.push(Event::Pause(timing(50, 30)));
         joiner.join(&mut events, false, Instant::now());
         assert_eq!(

@@ -173,9 +173,11 @@ impl Jvm {
         let log = self.logs.is_reading().then_some("gclog");
         let identity = Identity {
             runtime: if self.counters.is_hotspot() { "hotspot" } else { "openj9" }.into(),
-            version: facts.and_then(|it| it.version.clone()).or_else(|| self.logs.version()),
-            collector: facts.and_then(|it| it.collector.clone()).or_else(|| self.logs.collector()),
-            started: facts.and_then(|it| it.started).or(naming.identity.started),
+            version: facts.and_then(|facts| facts.version.clone()).or_else(|| self.logs.version()),
+            collector: facts
+                .and_then(|facts| facts.collector.clone())
+                .or_else(|| self.logs.collector()),
+            started: facts.and_then(|facts| facts.started).or(naming.identity.started),
             sources: self.counters.source().into_iter().chain(log).collect(),
             ..naming.identity.clone()
         };

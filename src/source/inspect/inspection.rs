@@ -90,7 +90,8 @@ impl Inspection {
         let (age, is_fork) = (process.age()?, process.is_fork()?);
         let newborn = age <= suspect.census_began.elapsed() + CLOCK_TICK && !is_fork;
         let access = reader.and_then(|reader| {
-            let memory = process.open_file("mem").map_err(|it| cannot_read("its memory", it))?;
+            let memory =
+                process.open_file("mem").map_err(|error| cannot_read("its memory", error))?;
             Ok(Access { memory, reader, newborn, faults: 0, retry_at: Instant::now() })
         });
         // Having chosen the addresses, a process could exec a privileged program for us to read. The

@@ -23,7 +23,7 @@ const [prometheus] = process.argv.slice(2);
 
 grafana.standardTransformersRegistry.setInit(() =>
   ['merge', 'organize'].map((id) => {
-    const transformation = Object.values(grafana.standardTransformers).find((it) => it.id === id);
+    const transformation = Object.values(grafana.standardTransformers).find((known) => known.id === id);
     return { id, name: id, transformation };
   }),
 );

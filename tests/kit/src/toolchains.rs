@@ -11,7 +11,7 @@ use crate::{missing, succeed, tools_dir};
 
 /// A program that `cargo xtask install` puts among the tools, such as `go1.26/go/bin/go`.
 pub fn installed(path: &str) -> Option<PathBuf> {
-    Some(tools_dir().join(path)).filter(|it| it.is_file()).or_else(|| missing(path))
+    Some(tools_dir().join(path)).filter(|tool| tool.is_file()).or_else(|| missing(path))
 }
 
 /// The Go puppet, built by a release such as `1.26` with these flags.

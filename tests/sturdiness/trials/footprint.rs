@@ -30,12 +30,12 @@ impl Footprint {
             process.fd().unwrap().flatten().map(|open| format!("{:?}", open.target)).collect();
         let page = page::sound(daemon);
         let series = page::samples(&page).map(|(series, _)| series);
-        let series = series.filter(|it| !page::outlasts_its_runtime(it));
+        let series = series.filter(|name| !page::outlasts_its_runtime(name));
         Self {
             memory_kib: status.rssanon.unwrap(),
             descriptors,
             threads: status.threads,
-            series: series.filter(|it| !it.contains("=\"steady-")).map(str::to_owned).collect(),
+            series: series.filter(|name| !name.contains("=\"steady-")).map(str::to_owned).collect(),
             area_files: fs::read_dir(&daemon.area).unwrap().count(),
         }
     }

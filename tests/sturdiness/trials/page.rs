@@ -19,7 +19,8 @@ pub fn samples(page: &str) -> impl Iterator<Item = (&str, f64)> {
 pub fn check(page: &str) {
     let mut seen = HashSet::new();
     for (series, value) in samples(page) {
-        let is_signed = || SIGNED.iter().any(|it| series.split('{').next().unwrap().contains(it));
+        let is_signed =
+            || SIGNED.iter().any(|word| series.split('{').next().unwrap().contains(word));
         assert!(value.is_finite() && (value >= 0.0 || is_signed()), "{series} is {value}");
         assert!(seen.insert(series), "{series} is repeated");
     }

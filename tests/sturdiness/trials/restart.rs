@@ -107,9 +107,12 @@ fn is_scraped(prometheus: &Prometheus) {
 
 /// Returns how many counters were looked at.
 fn has_no_burst(prometheus: &Prometheus, daemon: &Daemon) -> usize {
-    let names = daemon.scrape().samples.into_iter().filter(|it| it.labels.contains_key("pid"));
+    let names =
+        daemon.scrape().samples.into_iter().filter(|sample| sample.labels.contains_key("pid"));
     let mut names: BTreeSet<_> = names.map(|sample| sample.name).collect();
-    names.retain(|it| ["_total", "_count", "_sum", "_bucket"].iter().any(|end| it.ends_with(end)));
+    names.retain(|name| {
+        ["_total", "_count", "_sum", "_bucket"].iter().any(|end| name.ends_with(end))
+    });
     for name in &names {
         let history = format!("tenured_{name}{{application=~'steady-.*'}}[1h]");
         let is_restless = RESTLESS.iter().any(|part| name.contains(part));
@@ -130,5 +133,5 @@ fn rise(prometheus: &Prometheus, selector: &str) -> f64 {
 
 fn points(series: &Value) -> impl Iterator<Item = (f64, f64)> {
     let points = series["values"].as_array().unwrap().iter();
-    points.map(|it| (it[0].as_f64().unwrap(), it[1].as_str().unwrap().parse().unwrap()))
+    points.map(|point| (point[0].as_f64().unwrap(), point[1].as_str().unwrap().parse().unwrap()))
 }

@@ -39,25 +39,25 @@ function kindTraces(kind) {
       colour: kind,
       style: "dots",
       label: kind,
-      value: (it) => it.kind === kind && !it.duration_estimated && it.duration_seconds,
+      value: (pause) => pause.kind === kind && !pause.duration_estimated && pause.duration_seconds,
     },
     {
       colour: kind,
       style: "rings",
       label: `${kind}, estimated`,
-      value: (it) => it.kind === kind && it.duration_estimated && it.duration_seconds,
+      value: (pause) => pause.kind === kind && pause.duration_estimated && pause.duration_seconds,
     },
     {
       colour: kind,
       style: "line",
       label: "average",
-      value: (it, context) => isAveraged(it, context) && it.avg_seconds,
+      value: (pause, context) => isAveraged(pause, context) && pause.avg_seconds,
     },
     {
       colour: kind,
       style: "dashes",
       label: "padded",
-      value: (it, context) => isAveraged(it, context) && it.padded_avg_seconds,
+      value: (pause, context) => isAveraged(pause, context) && pause.padded_avg_seconds,
     },
   ];
 }
@@ -159,15 +159,19 @@ function limitLine(limit, used) {
 
 /** @param {Pause[]} pauses @param {Axis} axis @param {Pause} [chosen] */
 function drawPauses(pauses, axis, chosen) {
-  const count = (/** @type {Kind} */ kind) => pauses.filter((it) => it.kind === kind).length;
+  const count = (/** @type {Kind} */ kind) => pauses.filter((pause) => pause.kind === kind).length;
   const frequent = KINDS.filter((kind) => count(kind) >= SHARE_FOR_AVERAGE * pauses.length);
   const context = { chosen: chosen?.id, frequent };
   const lengths = pauses.map((pause) => pause.duration_seconds).sort((a, b) => a - b);
   const [usual = 0, longest = 0] = [lengths[(lengths.length - 1) >> 1], lengths.at(-1)];
   pauseChart.draw({
-    ...plotOf(pauses, axis, (it) => `${pauseName(it)} · ${format.duration(it.duration_seconds)}`),
+    ...plotOf(
+      pauses,
+      axis,
+      (pause) => `${pauseName(pause)} · ${format.duration(pause.duration_seconds)}`,
+    ),
     values: PAUSE_TRACES.map(({ value }) =>
-      pauses.map((pause) => value(pause, context)).map((it) => (it === false ? null : it)),
+      pauses.map((pause) => value(pause, context)).map((point) => (point === false ? null : point)),
     ),
     logarithmic: longest > RANGE_FOR_LOGARITHM * usual,
     whenEmpty: "No pause has been seen since the daemon began to watch.",
@@ -176,11 +180,11 @@ function drawPauses(pauses, axis, chosen) {
 
 /** @param {Detail} runtime @param {Axis} axis */
 function drawHeap({ pauses, heap, heap_max_bytes: max }, { origin, span }) {
-  const edges = pauses.flatMap((it) => {
-    if (it.heap_before_bytes == null || it.heap_after_bytes == null) return [];
+  const edges = pauses.flatMap((pause) => {
+    if (pause.heap_before_bytes == null || pause.heap_after_bytes == null) return [];
     return [
-      { at: it.started_at, used: it.heap_before_bytes, old: null },
-      { at: it.started_at + it.duration_seconds, used: it.heap_after_bytes, old: null },
+      { at: pause.started_at, used: pause.heap_before_bytes, old: null },
+      { at: pause.started_at + pause.duration_seconds, used: pause.heap_after_bytes, old: null },
     ];
   });
   // Sizes taken at the pauses give the true sawtooth, which a sample's rougher time would spoil.
@@ -238,9 +242,9 @@ function drawMemory({ timeline, process }, axis) {
 /** @param {Pause[]} all @param {Axis} axis */
 function drawPromotion(all, axis) {
   const pauses = all.filter((pause) => pause.promotion_padded_avg_bytes != null);
-  /** @param {Pause} it */
-  const describe = (it) =>
-    `${format.bytes(it.promoted_bytes)} promoted · ${format.bytes(it.old_headroom_bytes)} free`;
+  /** @param {Pause} pause */
+  const describe = (pause) =>
+    `${format.bytes(pause.promoted_bytes)} promoted · ${format.bytes(pause.old_headroom_bytes)} free`;
   promotionChart.draw({
     ...plotOf(pauses, axis, describe),
     values: [

@@ -28,14 +28,22 @@ export function matching(runtimes, filter) {
   });
 }
 
-/** @param {Summary} it */
-function names(it) {
+/** @param {Summary} summary */
+function names(summary) {
   return [
-    ...[it.application, it.pid, it.runtime, it.version, it.collector, it.status, it.exit?.reason],
-    ...[it.user, it.unit, it.container_id, it.container_name],
-    ...[it.pod_uid, it.pod_name, it.pod_namespace],
-    ...Object.entries(it.labels).map(([name, value]) => `${name}=${value}`),
-    ...it.diagnosis.map(({ rule }) => rule),
+    ...[
+      summary.application,
+      summary.pid,
+      summary.runtime,
+      summary.version,
+      summary.collector,
+      summary.status,
+      summary.exit?.reason,
+    ],
+    ...[summary.user, summary.unit, summary.container_id, summary.container_name],
+    ...[summary.pod_uid, summary.pod_name, summary.pod_namespace],
+    ...Object.entries(summary.labels).map(([name, value]) => `${name}=${value}`),
+    ...summary.diagnosis.map(({ rule }) => rule),
   ];
 }
 

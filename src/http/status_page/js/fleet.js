@@ -30,14 +30,19 @@ const NOTEWORTHY = ["critical", "warning", "unreadable", "exited"];
 
 /** @type {Column[]} */
 const COLUMNS = [
-  { id: "application", title: "Application", key: (it) => it.application, cell: nameCell },
+  {
+    id: "application",
+    title: "Application",
+    key: (summary) => summary.application,
+    cell: nameCell,
+  },
   {
     id: "collector",
     title: "Collector",
-    key: (it) => it.collector,
-    cell: (it) => [
-      it.collector ?? format.UNKNOWN,
-      el("small", `${it.runtime} ${it.version ?? ""}`),
+    key: (summary) => summary.collector,
+    cell: (summary) => [
+      summary.collector ?? format.UNKNOWN,
+      el("small", `${summary.runtime} ${summary.version ?? ""}`),
     ],
   },
   {
@@ -45,7 +50,7 @@ const COLUMNS = [
     title: "Heap",
     meaning: "In use, of the most that it may grow to",
     worstIsHigh: true,
-    key: (it) => it.heap_used_bytes,
+    key: (summary) => summary.heap_used_bytes,
     cell: heapCell,
   },
   {
@@ -53,8 +58,8 @@ const COLUMNS = [
     title: "Pauses",
     meaning: "How often it has paused lately",
     worstIsHigh: true,
-    key: (it) => it.pauses_per_second,
-    cell: (it) => [format.rate(it.pauses_per_second)],
+    key: (summary) => summary.pauses_per_second,
+    cell: (summary) => [format.rate(summary.pauses_per_second)],
   },
   {
     id: "p99",
@@ -62,8 +67,8 @@ const COLUMNS = [
     meaning: "99% of recent pauses were no longer than this",
     topic: "pause",
     worstIsHigh: true,
-    key: (it) => it.pause_p99_seconds,
-    cell: (it) => [format.duration(it.pause_p99_seconds), pausedNow(it)],
+    key: (summary) => summary.pause_p99_seconds,
+    cell: (summary) => [format.duration(summary.pause_p99_seconds), pausedNow(summary)],
   },
   {
     id: "cost",
@@ -71,24 +76,24 @@ const COLUMNS = [
     meaning: "The share of recent time for which it was stopped",
     topic: "cost",
     worstIsHigh: true,
-    key: (it) => it.cost_ratio,
-    cell: (it) => [format.percent(it.cost_ratio)],
+    key: (summary) => summary.cost_ratio,
+    cell: (summary) => [format.percent(summary.cost_ratio)],
   },
   {
     id: "headroom",
     title: "Headroom",
     meaning: "How many padded promotions the old generation can still take",
     topic: "headroom",
-    applies: (it) => it.promotes,
-    key: (it) => it.promotion_headroom_ratio,
-    cell: (it) => [format.times(it.promotion_headroom_ratio)],
+    applies: (summary) => summary.promotes,
+    key: (summary) => summary.promotion_headroom_ratio,
+    cell: (summary) => [format.times(summary.promotion_headroom_ratio)],
   },
   {
     id: "forecast",
     title: "Forecast",
     meaning: "When memory will run out, or else when the old generation will be full",
     topic: "forecast",
-    key: (it) => nearestForecast(it)?.expected_seconds,
+    key: (summary) => nearestForecast(summary)?.expected_seconds,
     cell: forecastCell,
   },
 ];
@@ -107,7 +112,11 @@ export function everyRuntime({ runtimes, post_mortems }) {
     runtimes.filter(({ status }) => status !== "exited").map(({ pid }) => pid),
   );
   const dead = post_mortems.filter(({ pid }) => !running.has(pid));
-  return [...new Map([...inTrouble, ...dead, ...runtimes].map((it) => [it.pid, it])).values()];
+  return [
+    ...new Map(
+      [...inTrouble, ...dead, ...runtimes].map((summary) => [summary.pid, summary]),
+    ).values(),
+  ];
 }
 
 /** @param {Listing} listing */
@@ -144,7 +153,7 @@ export function showFleet(listing) {
 function census(matches, total, words) {
   const part = matches.length < total ? `${matches.length.toLocaleString("en")} of ` : "";
   const chips = NOTEWORTHY.map((status) => {
-    const count = matches.filter((it) => it.status === status).length;
+    const count = matches.filter((summary) => summary.status === status).length;
     const href = linkTo({ ...here(), filter: withStatus(words, status) });
     return (
       count > 0 && keyed(status, having(el(`a.chip.${status}`, `${count} ${status}`), { href }))

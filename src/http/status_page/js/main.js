@@ -48,7 +48,7 @@ function draw() {
     showRuntime(detail.value, detail.at, table.hash);
     return detail.at;
   }
-  const summary = listing && everyRuntime(listing.value).find((it) => it.pid === pid);
+  const summary = listing && everyRuntime(listing.value).find((listed) => listed.pid === pid);
   if (summary) showSummary(summary, table.hash);
   else showMissing(pid, view?.isGone ?? false, table.hash);
   return summary && listing?.at;

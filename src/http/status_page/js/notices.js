@@ -47,7 +47,9 @@ export function exitNotice({ text, abnormal, time_seconds }) {
 /** What the table says below a runtime's row. Advice waits in its own view. @param {Summary} runtime */
 export function headlines({ exit, diagnosis, problems }) {
   // A crash loop stands above the table, once for all of its processes.
-  const findings = diagnosis.filter((it) => it.severity !== "info" && it.rule !== "crash_loop");
+  const findings = diagnosis.filter(
+    (found) => found.severity !== "info" && found.rule !== "crash_loop",
+  );
   return [
     ...(exit?.abnormal ? [exitNotice(exit)] : []),
     ...findings.map(({ rule, severity, text }) => notice(severity, rule, prose(text))),

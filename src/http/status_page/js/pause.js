@@ -68,7 +68,9 @@ function button(text, title, id) {
 
 /** @param {Pause} pause */
 function phaseTable({ phases, kind }) {
-  const scale = Math.max(...phases.flatMap((it) => [it.seconds, it.workers?.max_seconds ?? 0]));
+  const scale = Math.max(
+    ...phases.flatMap((phase) => [phase.seconds, phase.workers?.max_seconds ?? 0]),
+  );
   const head = el("tr", el("th", "Phase"), el("td"), el("th", "ms"), el("th", "Workers"));
   const body = el("tbody", ...phases.map((phase) => phaseRow(phase, scale || 1)));
   const table = having(el("table", el("thead", head), body), { "--colour": `var(--${kind})` });

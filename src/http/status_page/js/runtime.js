@@ -113,21 +113,21 @@ function title(back, ...what) {
   return el("h1", having(el("a", "Runtimes"), { href: back }), el("span.muted", "/"), ...what);
 }
 
-/** @param {Summary} it */
-function facts(it) {
-  const container = it.container_name ?? it.container_id?.slice(0, 12);
-  const pod = it.pod_name ? `${it.pod_namespace}/${it.pod_name}` : it.pod_uid;
+/** @param {Summary} summary */
+function facts(summary) {
+  const container = summary.container_name ?? summary.container_id?.slice(0, 12);
+  const pod = summary.pod_name ? `${summary.pod_namespace}/${summary.pod_name}` : summary.pod_uid;
   const all = [
-    `pid ${it.pid}`,
-    `${it.runtime} ${it.version ?? ""}`,
-    it.collector,
-    `${it.status === "exited" ? "ran for" : "up"} ${format.span(it.uptime_seconds)}`,
-    it.user && `user ${it.user}`,
-    it.unit,
+    `pid ${summary.pid}`,
+    `${summary.runtime} ${summary.version ?? ""}`,
+    summary.collector,
+    `${summary.status === "exited" ? "ran for" : "up"} ${format.span(summary.uptime_seconds)}`,
+    summary.user && `user ${summary.user}`,
+    summary.unit,
     container && `container ${container}`,
     pod && `pod ${pod}`,
-    ...Object.entries(it.labels).map(([label, value]) => `${label}=${value}`),
-    it.sources.length > 0 && `read from ${it.sources.join(" and ")}`,
+    ...Object.entries(summary.labels).map(([label, value]) => `${label}=${value}`),
+    summary.sources.length > 0 && `read from ${summary.sources.join(" and ")}`,
   ];
   return all.filter(Boolean).join(" · ");
 }

@@ -26,9 +26,10 @@ const WHY_LONG = {
 /** One bar with a piece for each part that took any time, and its legend. @param {Pause} pause */
 export function splitBar({ split, long_because }) {
   if (!split) return null;
-  const parts = PARTS.map((it) => ({ ...it, seconds: split[`${it.part}_seconds`] ?? 0 })).filter(
-    ({ seconds }) => seconds > 0,
-  );
+  const parts = PARTS.map((kind) => ({
+    ...kind,
+    seconds: split[`${kind.part}_seconds`] ?? 0,
+  })).filter(({ seconds }) => seconds > 0);
   const total = parts.reduce((sum, { seconds }) => sum + seconds, 0);
   const pieces = parts.map(({ colour, seconds }) =>
     having(el("i"), { "--colour": `var(--${colour})`, "--share": (seconds / total).toFixed(4) }),

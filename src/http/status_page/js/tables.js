@@ -21,13 +21,13 @@ function row(...cells) {
 
 /** @param {Detail} runtime */
 export function kindTable({ kinds }) {
-  const rows = kinds.map((it) =>
+  const rows = kinds.map((stats) =>
     row(
-      el("span", el(`i.dot.${it.kind}`), it.kind),
-      it.count.toLocaleString("en"),
-      ...[it.avg_seconds, it.padded_avg_seconds, it.p99_seconds].map(format.duration),
-      format.duration(it.interval_avg_seconds),
-      format.percent(it.cost_ratio),
+      el("span", el(`i.dot.${stats.kind}`), stats.kind),
+      stats.count.toLocaleString("en"),
+      ...[stats.avg_seconds, stats.padded_avg_seconds, stats.p99_seconds].map(format.duration),
+      format.duration(stats.interval_avg_seconds),
+      format.percent(stats.cost_ratio),
     ),
   );
   return table("By kind", ["Kind", "Count", "Average", "Padded", "p99", "Interval", "Cost"], rows);

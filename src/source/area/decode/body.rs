@@ -29,8 +29,8 @@ pub fn event(record: &Record, table: &Table, clock_anchor: u64) -> Option<Event>
         record::PAUSE => Event::Pause(Pause {
             kind: by_code(&KINDS, subject)?,
             view: View::Whole,
-            step: name(body::STEP.get(tag), |it| matches!(it, Entry::Step(_))),
-            cause: name(body::CAUSE.get(tag), |it| *it == Entry::Cause),
+            step: name(body::STEP.get(tag), |entry| matches!(entry, Entry::Step(_))),
+            cause: name(body::CAUSE.get(tag), |entry| *entry == Entry::Cause),
             explicit: body::EXPLICIT.get(tag) == 1,
             start,
             duration: duration?,
@@ -45,7 +45,7 @@ pub fn event(record: &Record, table: &Table, clock_anchor: u64) -> Option<Event>
             ..Pause::default()
         }),
         record::CONCURRENT => Event::Concurrent(ConcurrentPhase {
-            name: name(subject, |it| *it == Entry::ConcurrentPhase)?,
+            name: name(subject, |entry| *entry == Entry::ConcurrentPhase)?,
             start,
             duration: duration?,
             workers: fields.0[body::WORKERS_FIELD].and_then(|count| count.try_into().ok()),
@@ -111,27 +111,32 @@ fn phases(mut words: Words, table: &Table) -> Vec<Phase> {
             (count > 0).then_some(Spread { min, max, sum, count })
         };
         if let Some((name, Entry::WorkItem { phase })) = table.get(id) {
-            if let Some((spread, it)) = spread(1.0).zip(find_or_add(&mut measured, *phase, table)) {
-                it.phase.items.push(WorkItem { name: name.clone(), spread });
+            if let Some((spread, known)) =
+                spread(1.0).zip(find_or_add(&mut measured, *phase, table))
+            {
+                known.phase.items.push(WorkItem { name: name.clone(), spread });
             }
-        } else if let Some(it) = find_or_add(&mut measured, id, table) {
+        } else if let Some(known) = find_or_add(&mut measured, id, table) {
             match spread(1e9) {
-                None => it.wall = Some(Duration::from_nanos(sum)),
+                None => known.wall = Some(Duration::from_nanos(sum)),
                 // As when workers ran the phase, were taken in, and then ran it again.
                 Some(later) => {
-                    it.phase.workers = Some(it.phase.workers.map_or(later, |it| both(it, later)));
+                    let earlier = known.phase.workers;
+                    known.phase.workers =
+                        Some(earlier.map_or(later, |earlier| both(earlier, later)));
                     let mean = Duration::from_nanos(sum / u64::from(count));
-                    it.phase.time = it.phase.time.saturating_add(mean);
+                    known.phase.time = known.phase.time.saturating_add(mean);
                 }
             }
         }
     }
-    let finish = |it: Measured| Phase { time: it.wall.unwrap_or(it.phase.time), ..it.phase };
+    let finish =
+        |known: Measured| Phase { time: known.wall.unwrap_or(known.phase.time), ..known.phase };
     measured.into_iter().map(finish).collect()
 }
 
 fn find_or_add<'a>(all: &'a mut Vec<Measured>, id: u64, table: &Table) -> Option<&'a mut Measured> {
-    if let Some(index) = all.iter().rposition(|it| it.id == id) {
+    if let Some(index) = all.iter().rposition(|known| known.id == id) {
         return all.get_mut(index);
     }
     let (name, within) = match table.get(id)? {

@@ -78,7 +78,7 @@ impl Header {
 
 fn expectations(word: u64) -> Vec<Expectation> {
     fn chosen<T, const N: usize>(all: [T; N], mask: u64) -> impl Iterator<Item = T> {
-        (0..).zip(all).filter(move |(bit, _)| mask >> bit & 1 == 1).map(|(_, it)| it)
+        (0..).zip(all).filter(move |(bit, _)| mask >> bit & 1 == 1).map(|(_, member)| member)
     }
     let kinds = chosen(KINDS, header::EXPECTED_KINDS.get(word)).map(Expectation::Pauses);
     let incidents =

@@ -53,7 +53,8 @@ impl Table {
     /// Each entry that has a word in `values`, with that word.
     pub fn with<'a>(&'a self, values: &[u64]) -> impl Iterator<Item = (&'a Name, &'a Entry, u64)> {
         let entries = self.0.iter().zip(values);
-        entries.filter_map(|(entry, &value)| entry.as_ref().map(|(name, it)| (name, it, value)))
+        entries
+            .filter_map(|(entry, &value)| entry.as_ref().map(|(name, entry)| (name, entry, value)))
     }
 
     fn decode(&self, bytes: &[u8]) -> Option<(Name, Entry)> {

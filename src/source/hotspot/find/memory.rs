@@ -64,7 +64,7 @@ impl Table {
                 _ => continue,
             }
             let name = column(self.field_name_offset)?;
-            if let Some(position) = fields.iter().position(|it| is_string(memory, name, it)) {
+            if let Some(position) = fields.iter().position(|field| is_string(memory, name, field)) {
                 found[position] = column(self.address_offset)?;
                 if !found.contains(&0) {
                     return Ok(found);

@@ -153,6 +153,6 @@ const RUNS_WITHOUT: &str = "it runs with -XX:-UsePerfData";
 fn disabled(process: &Process) -> Option<Problem> {
     let arguments = process.strings("cmdline");
     let last =
-        arguments.iter().rfind(|it| it.starts_with("-XX:") && it.ends_with("UsePerfData"))?;
+        arguments.iter().rfind(|flag| flag.starts_with("-XX:") && flag.ends_with("UsePerfData"))?;
     (last == "-XX:-UsePerfData").then(|| PERFDATA_DISABLED.because(RUNS_WITHOUT))
 }

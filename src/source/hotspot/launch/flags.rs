@@ -177,8 +177,8 @@ impl Shape {
             Self::Switch => matches!(text, "+" | "-").then(|| Value::Switch(text == "+")),
             Self::Bytes => integer(text).map(Value::Bytes),
             Self::Number => {
-                let fraction = || text.parse().ok().filter(|it| (0.0..1e9).contains(it));
-                integer(text).map(|it| it as f64).or_else(fraction).map(Value::Number)
+                let fraction = || text.parse().ok().filter(|number| (0.0..1e9).contains(number));
+                integer(text).map(|number| number as f64).or_else(fraction).map(Value::Number)
             }
             Self::OneOf(words) => {
                 words.iter().find(|&&word| word == text).map(|word| Value::Word(word))
@@ -252,7 +252,7 @@ mod tests {
     #[test]
     fn the_default_goal_needs_g1_and_every_option() {
         let goal =
-            |flags: Flags, running| flags.tuning(running).pause_goal.map(|it| it.as_millis());
+            |flags: Flags, running| flags.tuning(running).pause_goal.map(|goal| goal.as_millis());
         assert_eq!(goal(flags("-Xmx1g"), Some(Gc::G1)), Some(200));
         assert_eq!(goal(flags("-XX:+UseG1GC"), None), Some(200));
         assert_eq!(goal(flags("-Xmx1g"), Some(Gc::Parallel)), None);

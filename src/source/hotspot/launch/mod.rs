@@ -83,7 +83,8 @@ impl Launch {
         // Another launcher's arguments mean whatever it likes.
         let mut arguments = Arguments::default();
         if launcher == "java" {
-            let is_jdk_8 = facts.is_some_and(|it| it.feature_release.is_some_and(|it| it <= 8));
+            let is_jdk_8 = facts
+                .is_some_and(|facts| facts.feature_release.is_some_and(|release| release <= 8));
             let first = inherited("JDK_JAVA_OPTIONS").filter(|_| !is_jdk_8);
             arguments = Arguments::parse(first.chain(typed.iter().cloned()), read_file);
         }
@@ -103,11 +104,13 @@ impl Launch {
         }
         is_whole &= options.len() < MAX_WORDS;
         // A JVM whose counters have overflowed has an empty record, and no command either.
-        if let Some(facts) = facts.filter(|it| !(it.options.is_empty() && it.command.is_empty())) {
+        if let Some(facts) =
+            facts.filter(|facts| !(facts.options.is_empty() && facts.command.is_empty()))
+        {
             options = record::complete(&facts.options, options, typed);
             is_whole |= record::is_whole(&facts.options);
         }
-        let flags_file = options.iter().rev().find_map(|it| it.strip_prefix("-XX:Flags="));
+        let flags_file = options.iter().rev().find_map(|option| option.strip_prefix("-XX:Flags="));
         match flags_file.map(read_file) {
             Some(Some(text)) => _ = options.splice(..0, split::flags_file(&text).take(MAX_WORDS)),
             Some(None) => is_whole = false,
@@ -130,7 +133,8 @@ impl Launch {
     }
 
     fn property(&self, name: &str) -> Option<&str> {
-        let mut definitions = self.options.iter().rev().filter_map(|it| it.strip_prefix("-D"));
+        let mut definitions =
+            self.options.iter().rev().filter_map(|option| option.strip_prefix("-D"));
         definitions.find_map(|definition| definition.strip_prefix(name)?.strip_prefix('='))
     }
 }

@@ -46,7 +46,9 @@ impl Launch {
         let mut chosen = NAME_PROPERTIES.iter().filter_map(|name| self.property(name));
         let attribute = self.property("otel.resource.attributes").and_then(service_name_among);
         Clues {
-            program: Some(self.program.name()).filter(|it| !it.trim().is_empty()).unwrap_or("java"),
+            program: Some(self.program.name())
+                .filter(|name| !name.trim().is_empty())
+                .unwrap_or("java"),
             is_launcher: self.program.is_launcher(),
             is_job: self.program.class() == Some(SPARK_SUBMIT),
             chosen: chosen.find(|name| !name.trim().is_empty()),
@@ -93,7 +95,8 @@ impl Launch {
             }
         }
         // An option that is not known here may have put its value in the file's place.
-        let is_job_file = |path: &&str| [".jar", ".py", ".R"].iter().any(|it| path.ends_with(it));
+        let is_job_file =
+            |path: &&str| [".jar", ".py", ".R"].iter().any(|suffix| path.ends_with(suffix));
         let file = file.filter(is_job_file).and_then(|path| Path::new(path).file_stem()?.to_str());
         // Schedulers add a date or a run's number to a name, much as builds do to a jar's.
         name.or(configured).or(class).or(file).map(|name| without_version(name).to_owned())

@@ -38,9 +38,10 @@ fn console_of(configuration: &str) -> Option<i32> {
     let mut parts = configuration.split(':');
     let has_gc = parts.next()?.split(',').any(|selector| {
         let (tags, level) = selector.split_once('=').unwrap_or((selector, "info"));
-        let is_gc = |tag: &str| ["gc", "all", ""].iter().any(|it| tag.eq_ignore_ascii_case(it));
+        let is_gc =
+            |tag: &str| ["gc", "all", ""].iter().any(|known| tag.eq_ignore_ascii_case(known));
         tags.trim_end_matches('*').split('+').any(is_gc)
-            && ["info", "debug", "trace"].iter().any(|it| level.eq_ignore_ascii_case(it))
+            && ["info", "debug", "trace"].iter().any(|known| level.eq_ignore_ascii_case(known))
     });
     match parts.next().unwrap_or_default() {
         "" | "stdout" | "#0" if has_gc => Some(STDOUT),

@@ -104,7 +104,9 @@ impl Program {
     /// Takes HotSpot's own record: the program and then its arguments, joined by spaces.
     pub fn from_command(command: &str) -> Option<Self> {
         let mut programs = command.split_whitespace().map(Self::parse);
-        programs.find(|it| !it.class().is_some_and(|class| class.starts_with(SOURCE_LAUNCHER)))
+        programs.find(|program| {
+            !program.class().is_some_and(|class| class.starts_with(SOURCE_LAUNCHER))
+        })
     }
 
     pub fn class(&self) -> Option<&str> {

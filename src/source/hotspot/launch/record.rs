@@ -18,7 +18,8 @@ pub fn is_whole(record: &str) -> bool {
 /// command line, which for any launcher may show where an option with spaces in it ends.
 pub fn complete(record: &str, mut read: Vec<String>, typed: &[String]) -> Vec<String> {
     let is_whole = is_whole(record);
-    let spaced = read.iter().chain(typed).filter(|it| it.starts_with('-') && it.contains(' '));
+    let spaced =
+        read.iter().chain(typed).filter(|option| option.starts_with('-') && option.contains(' '));
     let spaced: Vec<&str> = spaced.map(String::as_str).collect();
 
     let mut options = Vec::new();
@@ -26,7 +27,8 @@ pub fn complete(record: &str, mut read: Vec<String>, typed: &[String]) -> Vec<St
     while !rest.is_empty() {
         let len = first_option_len(rest, &spaced);
         // An option that may have been cut would turn a goal of 200 ms into 2 ms.
-        if !is_whole && (len == rest.len() || spaced.iter().any(|it| it.starts_with(rest))) {
+        if !is_whole && (len == rest.len() || spaced.iter().any(|option| option.starts_with(rest)))
+        {
             break;
         }
         options.push(rest[..len].to_owned());
@@ -34,7 +36,7 @@ pub fn complete(record: &str, mut read: Vec<String>, typed: &[String]) -> Vec<St
     }
     if !is_whole {
         for option in &options {
-            if let Some(index) = read.iter().position(|it| it == option) {
+            if let Some(index) = read.iter().position(|known| known == option) {
                 read.remove(index);
             }
         }

@@ -57,7 +57,8 @@ fn no_argument_is_taken_for_the_program() {
         ("jsvc|secret", Some(""), "jsvc"),
         ("till|secret", Some("/opt/till-2.jar secret.jar"), "till"),
     ] {
-        let (files, record) = ("main=-Xmx1g shop.Till secret|path=-cp", command.map(|it| ("", it)));
+        let (files, record) =
+            ("main=-Xmx1g shop.Till secret|path=-cp", command.map(|command| ("", command)));
         let launch = Case { command_line, files, record, ..Case::default() }.launch();
         assert_eq!(launch.program.name(), expected, "{command_line}");
     }

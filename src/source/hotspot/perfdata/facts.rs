@@ -76,7 +76,7 @@ impl Gc {
             // With counters missing, G1 could pass for ZGC.
             _ if directory.image.prologue.overflow > 0 && policy.is_empty() => {
                 let names = ["sun.gc.collector.0.name", "sun.gc.collector.2.name"];
-                return names.iter().any(|it| string(it).starts_with('Z')).then_some(Self::Z);
+                return names.iter().any(|name| string(name).starts_with('Z')).then_some(Self::Z);
             }
             ("", "space") => Self::Z,
             ("", "Heap") => Self::Epsilon,

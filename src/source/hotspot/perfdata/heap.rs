@@ -115,7 +115,8 @@ impl Heap {
     /// Unsampled spaces read 0 until the first collection, though the old one starts out holding
     /// the archived heap objects.
     fn is_measured(&self, image: &Image) -> bool {
-        let mut spaces = self.young.iter().chain(&self.old).flat_map(|it| &it.spaces);
+        let mut spaces =
+            self.young.iter().chain(&self.old).flat_map(|generation| &generation.spaces);
         self.is_sampled || spaces.any(|space| image.amount(space.used) > Some(0))
     }
 

@@ -87,10 +87,10 @@ mod tests {
         let (mut timer, mut stores) = (Timer::default(), Vec::new());
         for &pause in pauses_us {
             let steps: [&dyn Fn(&mut Timer); 4] = [
-                &|it| it.invocations += 1,
-                &|it| it.entry = it.exit + Duration::from_millis(5),
-                &|it| it.exit = it.entry + Duration::from_micros(pause),
-                &|it| it.time += Duration::from_micros(pause),
+                &|timer| timer.invocations += 1,
+                &|timer| timer.entry = timer.exit + Duration::from_millis(5),
+                &|timer| timer.exit = timer.entry + Duration::from_micros(pause),
+                &|timer| timer.time += Duration::from_micros(pause),
             ];
             for step in steps {
                 step(&mut timer);
@@ -110,7 +110,11 @@ mod tests {
     }
 
     fn micros(ended: &Ended) -> (u64, u128, Option<u128>) {
-        (ended.earlier.0, ended.earlier.1.as_micros(), ended.latest.map(|it| it.1.as_micros()))
+        (
+            ended.earlier.0,
+            ended.earlier.1.as_micros(),
+            ended.latest.map(|latest| latest.1.as_micros()),
+        )
     }
 
     #[test]
@@ -153,7 +157,7 @@ mod tests {
             let chosen = stores[..stores.len() - 4].iter().zip(looks).filter(|(_, look)| *look);
             let ended = follow(chosen.map(|(timer, _)| timer).chain(stores.last()));
 
-            let time = |it: &Ended| it.earlier.1 + it.latest.unwrap_or_default().1;
+            let time = |ended: &Ended| ended.earlier.1 + ended.latest.unwrap_or_default().1;
             let total: Duration = ended.iter().map(time).sum();
             prop_assert_eq!(ended.iter().map(Ended::count).sum::<u64>(), pauses.len() as u64);
             prop_assert_eq!(total, Duration::from_micros(pauses.iter().sum()));

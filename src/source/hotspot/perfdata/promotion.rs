@@ -79,7 +79,8 @@ impl MixedGuard {
             self.suspect(0);
         }
         let growth = growth.flatten()?;
-        self.usual_growth = Some(self.usual_growth.map_or(growth, |it| it - it / 4 + growth / 4));
+        self.usual_growth =
+            Some(self.usual_growth.map_or(growth, |usual| usual - usual / 4 + growth / 4));
         Some(growth)
     }
 }

@@ -154,7 +154,13 @@ impl Readings {
         }
         let mut labelled = |metric, label: &str, name: String, unit, since| {
             let (label, place) = (Some(label.into()), directory.long(&name));
-            rows.extend(place.map(|it| Row { metric, label, places: [it].into(), unit, since }));
+            rows.extend(place.map(|place| Row {
+                metric,
+                label,
+                places: [place].into(),
+                unit,
+                since,
+            }));
         };
         for group in THREAD_GROUPS.split(' ') {
             let name = format!("sun.threads.cpu_time.{group}");
@@ -165,7 +171,8 @@ impl Readings {
             labelled(&AGE, &format_smolstr!("{age}"), name, PLAIN, YoungPause);
         }
         if gc == Some(Gc::Parallel) {
-            let switch = options.split(' ').rfind(|it| it.ends_with("UseAdaptiveSizePolicy"));
+            let switch =
+                options.split(' ').rfind(|option| option.ends_with("UseAdaptiveSizePolicy"));
             let is_adaptive = switch != Some("-XX:-UseAdaptiveSizePolicy");
             let adaptive = PARALLEL_ADAPTIVE.iter().filter(|_| is_adaptive);
             // JDK 8 keeps this one in words.
@@ -191,7 +198,8 @@ impl Readings {
         full: bool,
     ) -> Vec<Reading> {
         let read = |row: &Row| {
-            let values = row.places.iter().map(|&place| image.long(place).map(|it| it as f64));
+            let values =
+                row.places.iter().map(|&place| image.long(place).map(|value| value as f64));
             let raw: f64 = values.sum::<Option<_>>()?;
             let is_measured = match row.since {
                 Start => true,

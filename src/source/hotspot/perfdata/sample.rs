@@ -100,7 +100,9 @@ impl Sample {
 
     /// Whether both tell of the same pauses. Eden may fill in between.
     pub fn agrees_with(&self, other: &Self) -> bool {
-        let essence = |it: &Self| (it.timers, it.cause, it.last_cause, it.scavenged, it.survivors);
+        let essence = |read: &Self| {
+            (read.timers, read.cause, read.last_cause, read.scavenged, read.survivors)
+        };
         essence(self) == essence(other) && self.sizes.old_used == other.sizes.old_used
     }
 

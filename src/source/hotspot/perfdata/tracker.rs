@@ -65,8 +65,10 @@ impl Tracker {
 
     pub fn lifetime(&self) -> Vec<Lifetime> {
         let total = |kind| {
-            let timers = self.kinds.iter().zip(&self.ledgers).filter(|(it, _)| **it == Some(kind));
-            let totals = timers.map(|(_, it)| Lifetime { kind, count: it.count, time: it.time });
+            let timers =
+                self.kinds.iter().zip(&self.ledgers).filter(|(timed, _)| **timed == Some(kind));
+            let totals =
+                timers.map(|(_, ledger)| Lifetime { kind, count: ledger.count, time: ledger.time });
             totals.reduce(|a, b| Lifetime { kind, count: a.count + b.count, time: a.time + b.time })
         };
         Kind::ALL.into_iter().filter_map(total).collect()
@@ -86,7 +88,8 @@ impl Tracker {
             if let Some((ended, kind)) = ended[timer].zip(self.kinds[timer]) {
                 self.ledgers[timer].settle(&sample.timers[timer]);
                 self.report_earlier(kind, ended.earlier, events);
-                events.extend(ended.latest.map(|it| self.describe(timer, kind, it, sample)));
+                events
+                    .extend(ended.latest.map(|latest| self.describe(timer, kind, latest, sample)));
             }
         }
         self.add_allocation(counts, sample);

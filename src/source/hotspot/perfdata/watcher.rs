@@ -177,7 +177,8 @@ impl StartedJvm {
         let overflow = image.prologue.overflow;
         // A JVM declares itself accessible before it stores its start time and, on JDK 25, before
         // it adds the counters that name it.
-        let birth = directory.long("sun.rt.createVmBeginTime").map(|it| (it, image.long(it)));
+        let birth =
+            directory.long("sun.rt.createVmBeginTime").map(|place| (place, image.long(place)));
         let birth = birth.filter(|&(_, millis)| millis != Some(0));
         let is_named = (birth.is_some() && directory.has("sun.rt.javaCommand")) || overflow > 0;
         if may_be_starting && !(is_named && directory.complete) {

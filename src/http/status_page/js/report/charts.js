@@ -242,7 +242,9 @@ function phaseMeans(view) {
   const means = view.bins.phaseMeans(rows, names);
   const stacked = means.map((values, top) =>
     values.map((value, bin) =>
-      value == null ? null : means.slice(0, top + 1).reduce((sum, it) => sum + (it[bin] ?? 0), 0),
+      value == null
+        ? null
+        : means.slice(0, top + 1).reduce((sum, layer) => sum + (layer[bin] ?? 0), 0),
     ),
   );
   const describe = (/** @type {number} */ bin) =>

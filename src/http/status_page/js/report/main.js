@@ -80,5 +80,5 @@ addEventListener("click", ({ target }) => {
 });
 // A canvas keeps its pixels, so it has to be told of a new theme or page size.
 for (const query of ["print", "(prefers-color-scheme: dark)"]) {
-  matchMedia(query).addEventListener("change", () => views.forEach((it) => it.charts.redraw()));
+  matchMedia(query).addEventListener("change", () => views.forEach((view) => view.charts.redraw()));
 }

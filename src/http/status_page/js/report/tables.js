@@ -73,12 +73,17 @@ export function sizing({ subject: { sizing } }) {
 /** @param {View} view */
 export function distribution({ subject: { kinds, figures, distribution } }) {
   if (kinds.length === 0) return null;
-  /** @param {Child} label @param {Durations} it */
-  const row = (label, it) => [
+  /** @param {Child} label @param {Durations} durations */
+  const row = (label, durations) => [
     label,
-    it.count.toLocaleString("en"),
-    length(it.seconds),
-    ...[it.p50_seconds, it.p90_seconds, it.p99_seconds, it.max_seconds].map(format.duration),
+    durations.count.toLocaleString("en"),
+    length(durations.seconds),
+    ...[
+      durations.p50_seconds,
+      durations.p90_seconds,
+      durations.p99_seconds,
+      durations.max_seconds,
+    ].map(format.duration),
   ];
   const rows = kinds.map(({ kind, durations }) => row(dotted(kind, kind), durations));
   if (kinds.length > 1) rows.push(row("all", figures.pauses));
@@ -186,7 +191,9 @@ export function settings({ subject: { settings } }, views) {
   if (settings.length === 0) return null;
   /** @param {string} name @param {string} value */
   const isShared = (name, value) =>
-    views.every(({ subject }) => subject.settings.some((it) => it[0] === name && it[1] === value));
+    views.every(({ subject }) =>
+      subject.settings.some((flag) => flag[0] === name && flag[1] === value),
+    );
   const rows = settings.map(([name, value]) =>
     el("div", el("dt", name), el("dd", isShared(name, value) ? value : el("mark", value))),
   );

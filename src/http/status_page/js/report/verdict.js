@@ -41,13 +41,13 @@ export function verdict(view) {
     `section.card.verdict.${level}`,
     el("h2", VERDICTS[level]),
     el("p.overview", overview(view.subject)),
-    ...findings.map((it) => finding(it, view)),
+    ...findings.map((found) => finding(found, view)),
     notes.length > 0 && el("ul.notes", ...notes.map((note) => el("li", ...prose(note)))),
     unjudged.length > 0 &&
       el(
         "details.notes",
         el("summary", `${format.counted(unjudged.length, "rule")} could not judge`),
-        el("ul", ...unjudged.map((it) => el("li", el("code", it.rule), " ", ...prose(it.text)))),
+        el("ul", ...unjudged.map((gap) => el("li", el("code", gap.rule), " ", ...prose(gap.text)))),
       ),
   );
 }

@@ -118,7 +118,7 @@ export class View {
     const others = location.hash
       .slice(1)
       .split("&")
-      .filter((it) => it && !it.startsWith(`${this.#key}=`));
+      .filter((part) => part && !part.startsWith(`${this.#key}=`));
     const numbers = [from, to, ...this.#wanted().slice(2)].map(short);
     const own = from <= first && to >= last ? [] : [`${this.#key}=${numbers.join(",")}`];
     // An empty fragment would scroll to the top.
@@ -147,11 +147,11 @@ export function draw(views) {
   views.forEach((view, which) => {
     const alike = (contents[which] ?? []).map((content, chart) => {
       const row = contents.flatMap((charts) => charts[chart] ?? []);
-      const values = row.flatMap((it) => it.values.flat()).flatMap((value) => value || []);
+      const values = row.flatMap((chart) => chart.values.flat()).flatMap((value) => value || []);
       const covers = [Math.min, Math.max].map((pick) =>
         values.reduce((a, b) => pick(a, b), values[0] ?? 0),
       );
-      const logarithmic = row.some((it) => it.logarithmic);
+      const logarithmic = row.some((chart) => chart.logarithmic);
       return { ...content, covers, logarithmic, shades: view.shaded.spans };
     });
     view.charts.draw(view.span, alike);

@@ -107,7 +107,9 @@ impl Subject<'_> {
                 ))
             }
             None if !logs.is_empty() => NEEDED.because(lack),
-            _ if obstacle.is_some_and(|it| it.reason == &SHARED) => SHARED.because(lack),
+            _ if obstacle.is_some_and(|obstacle| obstacle.reason == &SHARED) => {
+                SHARED.because(lack)
+            }
             _ if obstacle.is_some() => UNREADABLE.because(lack),
             _ if logs.is_empty() => ABSENT.because(lack),
             _ => THIN.because(lack),

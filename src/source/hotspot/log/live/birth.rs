@@ -40,8 +40,9 @@ impl Birth {
     /// process's future by every clock.
     pub fn origin_of(&self, time: Duration) -> Option<Duration> {
         let age = self.age();
-        let fits =
-            |origin: &Duration| time.checked_sub(*origin).is_some_and(|it| it <= age + SLACK);
+        let fits = |origin: &Duration| {
+            time.checked_sub(*origin).is_some_and(|uptime| uptime <= age + SLACK)
+        };
         if time >= EPOCH_TIMES_FROM {
             // The wall clock may have been stepped, before this line or after it. The reading that
             // makes the line more recent is the one that it was written by.

@@ -60,15 +60,16 @@ impl Echoes {
     /// has been forgotten, and is then not believed.
     fn is_echo(&mut self, log: u32, is_late: bool, id: Option<u32>, event: &Event) -> bool {
         let Some(fingerprint) = fingerprint(id, event) else { return false };
-        let is_stale = is_late && self.forgotten.is_some_and(|it| it.log != log && id <= it.id);
+        let is_stale =
+            is_late && self.forgotten.is_some_and(|seen| seen.log != log && id <= seen.id);
         if is_stale
-            || self.remembered.iter().any(|it| it.log != log && it.fingerprint == fingerprint)
+            || self.remembered.iter().any(|seen| seen.log != log && seen.fingerprint == fingerprint)
         {
             return true;
         }
         if self.remembered.len() == REMEMBERED_MAX {
             let oldest = self.remembered.pop_front();
-            self.forgotten = self.forgotten.into_iter().chain(oldest).max_by_key(|it| it.id);
+            self.forgotten = self.forgotten.into_iter().chain(oldest).max_by_key(|seen| seen.id);
         }
         self.remembered.push_back(Heard { fingerprint, id, log });
         false

@@ -9,8 +9,8 @@ use crate::source::hotspot::log::parse::{self, Facts, Format, Gc};
 pub fn expectations(collector: Gc, log: &Facts, counts: impl Fn(Kind) -> bool) -> Vec<Expectation> {
     let is_unified = log.format == Some(Format::Unified);
     let mut all = Vec::new();
-    for (kind, name) in
-        parse::usual_steps(collector).filter(|&(_, it)| is_unified || it != step::PREPARE_MIXED)
+    for (kind, name) in parse::usual_steps(collector)
+        .filter(|&(_, usual)| is_unified || usual != step::PREPARE_MIXED)
     {
         all.extend(counts(kind).then_some(Expectation::Pauses(kind)));
         all.push(Expectation::Step(kind, Name::new_static(name)));
@@ -41,6 +41,8 @@ pub fn expectations(collector: Gc, log: &Facts, counts: impl Fn(Kind) -> bool) -
         ),
         (collector == Gc::Z, Expectation::Incident(Incident::AllocationStall)),
     ];
-    all.extend(conditional.into_iter().filter_map(|(applies, it)| applies.then_some(it)));
+    all.extend(
+        conditional.into_iter().filter_map(|(applies, expected)| applies.then_some(expected)),
+    );
     all
 }

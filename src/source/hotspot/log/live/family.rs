@@ -49,7 +49,11 @@ impl Family {
     }
 
     fn names(&self, prefix: Option<&OsStr>) -> Vec<OsString> {
-        self.directory.as_ref().zip(prefix).map(|(it, prefix)| it.names(prefix)).unwrap_or_default()
+        self.directory
+            .as_ref()
+            .zip(prefix)
+            .map(|(dir, prefix)| dir.names(prefix))
+            .unwrap_or_default()
     }
 
     /// Two JVMs that are given one path rename each other's files, and each goes on with its own.
@@ -76,22 +80,30 @@ impl Family {
             let number = str::from_utf8(suffix).ok()?.replace('-', "").parse::<i64>().ok()?;
             Some(if self.envelope == Some(Envelope::Docker) { -number } else { number })
         };
-        let mut names: Vec<_> =
-            self.names(Some(base)).into_iter().filter_map(|it| Some((number(&it)?, it))).collect();
+        let mut names: Vec<_> = self
+            .names(Some(base))
+            .into_iter()
+            .filter_map(|name| Some((number(&name)?, name)))
+            .collect();
         names.sort_unstable();
-        let recent =
-            names.iter().filter_map(|(_, name)| self.open(name)).filter(|it| it.modified >= since);
+        let recent = names
+            .iter()
+            .filter_map(|(_, name)| self.open(name))
+            .filter(|part| part.modified >= since);
         let mut ring: Vec<_> = recent.take(MEMBERS_MAX).collect();
 
         let given = ring.iter().position(|part| Some(part.id) == after);
-        let oldest =
-            ring.windows(2).position(|pair| pair[1].modified < pair[0].modified).map(|it| it + 1);
+        let oldest = ring
+            .windows(2)
+            .position(|pair| pair[1].modified < pair[0].modified)
+            .map(|older| older + 1);
         if self.is_an_engine_s() {
             ring.drain(..given.unwrap_or(0));
         } else {
             ring.rotate_left(given.or(oldest).unwrap_or(0));
         }
-        let parts = ring.into_iter().skip(given.is_some().into()).take_while(|it| it.id != until);
+        let parts =
+            ring.into_iter().skip(given.is_some().into()).take_while(|part| part.id != until);
         Sequel { parts: parts.collect(), is_whole: given.is_some() }
     }
 

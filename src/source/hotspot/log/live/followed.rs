@@ -102,7 +102,7 @@ impl Followed {
         }
         self.followers.iter_mut().for_each(|follower| follower.check(files));
         let is_rotating =
-            |it: &Follower| it.closed.is_some_and(|since| since.elapsed() < REOPENS_WITHIN);
+            |log: &Follower| log.closed.is_some_and(|since| since.elapsed() < REOPENS_WITHIN);
         let lists = soon >= self.next_listing || self.followers.iter().any(is_rotating);
         let backlog = if lists { self.list(files) } else { Vec::new() };
         let batches = self.read(false);
@@ -137,7 +137,8 @@ impl Followed {
 
     /// What will be a GC log has nothing to show yet, as JDK 8's has not until its first pause.
     pub fn awaits_first_line(&self) -> bool {
-        let is_asked_for = self.console.as_ref().is_some_and(|it| it.right == Right::Direct);
+        let is_asked_for =
+            self.console.as_ref().is_some_and(|console| console.right == Right::Direct);
         let is_silent = |log: &Follower| log.gate.is_own() && !log.is_heard();
         self.probes.awaits_first_line || is_asked_for && self.followers.iter().any(is_silent)
     }
@@ -208,9 +209,10 @@ impl Followed {
         // The richest log is read last and heard first, so that a pause which both have by then
         // keeps its phases.
         self.followers.sort_by_key(rank);
-        let is_over = |it: &Follower| {
+        let is_over = |log: &Follower| {
             has_exited
-                || !it.is_behind && it.closed.is_some_and(|since| since.elapsed() >= REOPENS_WITHIN)
+                || !log.is_behind
+                    && log.closed.is_some_and(|since| since.elapsed() >= REOPENS_WITHIN)
         };
         let mut batches = Vec::new();
         self.followers.retain_mut(|follower| {

@@ -139,8 +139,9 @@ impl Follower {
     /// Finds its file in a new listing, or the one that has taken its place, and takes that out.
     pub fn relist(&mut self, listed: &mut Vec<OpenFile>, files: &dyn OpenFiles) {
         let same = listed.iter().find(|file| file.id == self.tail.live_id());
-        let Some(file) =
-            same.or_else(|| listed.iter().find(|it| self.tail.family.includes(&it.path))).cloned()
+        let Some(file) = same
+            .or_else(|| listed.iter().find(|file| self.tail.family.includes(&file.path)))
+            .cloned()
         else {
             self.closed.get_or_insert_with(Instant::now);
             return;
@@ -183,7 +184,7 @@ impl Follower {
     pub fn finish(&mut self, has_exited: bool, birth: &Birth) -> Vec<Numbered> {
         self.closed = Some(Instant::now());
         let last = has_exited.then(|| self.tail.family.current()).flatten();
-        if let Some(last) = last.filter(|it| it.id != self.tail.live_id()) {
+        if let Some(last) = last.filter(|last| last.id != self.tail.live_id()) {
             self.tail.rotate_to(last);
         }
         if self.gate.is_open() {

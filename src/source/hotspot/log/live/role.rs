@@ -86,7 +86,9 @@ impl Role {
     /// Whether it falls to a log to count this kind of pause. One of no known kind is left to
     /// perfdata, unless there are pauses that perfdata does not see.
     fn counts(&self, kind: Kind) -> bool {
-        let leaves = |it: &Perfdata| !it.uncounted.is_empty() && !it.counted.contains(&kind);
+        let leaves = |perfdata: &Perfdata| {
+            !perfdata.uncounted.is_empty() && !perfdata.counted.contains(&kind)
+        };
         self.perfdata.as_ref().is_none_or(leaves)
     }
 }

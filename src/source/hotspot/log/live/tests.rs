@@ -60,8 +60,9 @@ impl OpenFiles for Writer {
     }
 
     fn open(&self, file: &OpenFile) -> Result<File, Problem> {
-        let same =
-            File::open(&file.path).ok().filter(|it| it.metadata().unwrap().ino() == file.id.1);
+        let same = File::open(&file.path)
+            .ok()
+            .filter(|opened| opened.metadata().unwrap().ino() == file.id.1);
         same.ok_or_else(|| advice::ABSENT.because("closed"))
     }
 
@@ -168,7 +169,7 @@ fn however_rotations_fall_between_polls_each_pause_comes_once_and_whole() {
         }
         watcher.logs.finish(None, &mut watcher.report);
         assert_eq!(watcher.heard(), Vec::from_iter(0..60), "seed {seed}");
-        assert!(pauses(&watcher.report.events).all(|it| it.phases.len() == 1), "seed {seed}");
+        assert!(pauses(&watcher.report.events).all(|pause| pause.phases.len() == 1), "seed {seed}");
         assert_eq!(watcher.logs.gaps, 0, "seed {seed}");
     }
 }
@@ -283,7 +284,7 @@ fn two_logs_fill_each_others_holes_and_the_richer_one_gives_the_phases() {
         }
     }
     assert_eq!(watcher.heard(), Vec::from_iter(0..9));
-    assert_eq!(pauses(&watcher.report.events).filter(|it| !it.phases.is_empty()).count(), 8);
+    assert_eq!(pauses(&watcher.report.events).filter(|pause| !pause.phases.is_empty()).count(), 8);
 }
 
 #[test]
@@ -312,7 +313,8 @@ fn a_log_only_explains_the_kinds_that_perfdata_counts() {
         "0.1: [GC pause (young) 7168K->2278K(65536K), 0.006 secs]\n0.3: [GC remark, 0.002 secs]\n",
     );
     watcher.poll(&mut writer);
-    let views: Vec<_> = pauses(&watcher.report.events).map(|it| (it.kind, it.view)).collect();
+    let views: Vec<_> =
+        pauses(&watcher.report.events).map(|pause| (pause.kind, pause.view)).collect();
     assert_eq!(views, [(Kind::Young, View::Detail), (Kind::Cycle, View::Whole)]);
     assert_eq!(watcher.reasons(), ["gc_log_thin"]);
 }
@@ -377,7 +379,7 @@ fn a_forward_step_of_the_wall_clock_loses_no_pause_and_moves_none() {
         writer.write("gc.log", &dated_line(2, Duration::from_secs(50)));
         watcher.poll(&mut writer);
         watcher.logs.finish(None, &mut watcher.report);
-        let ends = pauses(&watcher.report.events).map(|it| it.end().unwrap().as_secs_f64());
+        let ends = pauses(&watcher.report.events).map(|pause| pause.end().unwrap().as_secs_f64());
         let tens = Vec::from_iter(ends.map(|seconds| (seconds / 10.0).round()));
         assert_eq!((watcher.heard(), tens), (vec![1, 2], vec![90.0, 95.0]));
     }

@@ -177,11 +177,14 @@ pub mod tests {
     fn every_recorded_log_has_the_same_pauses_wrapped_as_bare() {
         let pauses = |log: &[u8]| {
             let events = parse::events(log).into_iter();
-            Vec::from_iter(events.filter(|it| matches!(it, Event::Pause(_) | Event::Concurrent(_))))
+            Vec::from_iter(
+                events.filter(|event| matches!(event, Event::Pause(_) | Event::Concurrent(_))),
+            )
         };
         let fixtures = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/gclog");
         let paths = std::fs::read_dir(fixtures).unwrap().map(|entry| entry.unwrap().path());
-        let logs = Vec::from_iter(paths.filter(|it| it.extension().is_some_and(|it| it == "log")));
+        let logs =
+            Vec::from_iter(paths.filter(|path| path.extension().is_some_and(|end| end == "log")));
         assert!(logs.len() > 10);
         for path in logs {
             let log = String::from_utf8_lossy(&std::fs::read(&path).unwrap()).into_owned();

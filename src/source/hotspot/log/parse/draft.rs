@@ -171,8 +171,8 @@ impl Spaces {
     /// The sizes before and after. `last` has the capacities that earlier pauses left.
     pub fn sizes(&self, last: &Sizes) -> (Sizes, Sizes) {
         let capacity = |space: Option<Change>, last: Option<u64>| {
-            let after = space.and_then(|it| it.capacity).or(last);
-            (space.and_then(|it| it.capacity_before).or(last).or(after), after)
+            let after = space.and_then(|space| space.capacity).or(last);
+            (space.and_then(|space| space.capacity_before).or(last).or(after), after)
         };
         let heap = capacity(self.heap, last.heap_capacity);
         let young = capacity(self.young, last.young_capacity);

@@ -30,7 +30,8 @@ impl FlagsLine {
             let old_max = flags.bytes("MaxNewSize").and_then(|young| heap_max.checked_sub(young));
             journal.heap_max_is(heap_max, old_max);
         }
-        let is_jdk_8 = journal.facts.version.as_ref().is_some_and(|it| it.starts_with("1.8"));
+        let is_jdk_8 =
+            journal.facts.version.as_ref().is_some_and(|version| version.starts_with("1.8"));
         let region_size = flags.bytes("G1HeapRegionSize").filter(|size| size.is_power_of_two());
         let is_chosen = is_jdk_8 && flags.bytes("G1HeapRegionSize").is_none();
         journal.region_size = if is_chosen { jdk_8_region_size(flags) } else { region_size };

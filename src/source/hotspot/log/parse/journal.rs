@@ -140,8 +140,8 @@ impl Journal {
         const LEN_MAX: usize = 16;
         let is_version = |byte: &&u8| byte.is_ascii_digit() || b"._".contains(byte);
         let digits = text.0.iter().take(LEN_MAX).take_while(is_version);
-        self.facts.version =
-            Some(digits.map(|&byte| char::from(byte)).collect()).filter(|it: &Name| !it.is_empty());
+        self.facts.version = Some(digits.map(|&byte| char::from(byte)).collect())
+            .filter(|text: &Name| !text.is_empty());
     }
 
     /// ZGC gives sizes as percentages of the heap's maximum too. From half on, they tell it to 1%.
@@ -218,7 +218,7 @@ impl Journal {
         self.facts.has_young_pauses |= headline.kind == Kind::Young;
         self.facts.most_phases = self.facts.most_phases.max(phases.len());
         self.facts.has_workers =
-            self.facts.has_workers || phases.iter().any(|it| it.workers.is_some());
+            self.facts.has_workers || phases.iter().any(|phase| phase.workers.is_some());
         self.facts.has_details |= spaces.young.is_some();
         let pause = Pause {
             kind: headline.kind,

@@ -311,7 +311,7 @@ mod tests {
 
     #[test]
     fn durations_are_exact_with_either_decimal_mark() {
-        let nanos = |text: &str| Scanner(text.as_bytes()).duration().map(|it| it.as_nanos());
+        let nanos = |text: &str| Scanner(text.as_bytes()).duration().map(|time| time.as_nanos());
         assert_eq!(nanos("30.653ms"), Some(30_653_000));
         assert_eq!(nanos("22,437ms"), Some(22_437_000));
         assert_eq!(nanos("0,0441237 secs]"), Some(44_123_700));

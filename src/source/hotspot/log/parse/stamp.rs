@@ -206,14 +206,14 @@ mod tests {
             ("[11053][info][gc] ", None),
         ] {
             let time = Decorators(decorators.as_bytes()).time();
-            assert_eq!(time.map(|it| it.as_millis()), millis, "{decorators}");
+            assert_eq!(time.map(|time| time.as_millis()), millis, "{decorators}");
         }
     }
 
     #[test]
     fn a_legacy_log_stays_on_one_clock() {
         let mut stamps = Stamps::default();
-        let mut millis = |text: &str| stamps.time(text.as_bytes()).map(|it| it.as_millis());
+        let mut millis = |text: &str| stamps.time(text.as_bytes()).map(|time| time.as_millis());
         assert_eq!(millis("2026-12-25T10:37:05.914+0000: "), Some(1_798_195_025_914));
         assert_eq!(millis("2026-12-25T10:37:05.914+0000: 1,500: #12: "), Some(1500));
         assert_eq!(millis("2026-12-25T10:37:05.914+0000: "), None);

@@ -102,7 +102,7 @@ impl Nesting {
     pub fn settle(&mut self, journal: &mut Journal) {
         self.stop_waiting(journal);
         if self.open_young.is_none()
-            && self.inner.as_ref().is_some_and(|it| it.headline.kind == Kind::Full)
+            && self.inner.as_ref().is_some_and(|inner| inner.headline.kind == Kind::Full)
         {
             self.release(journal);
         }

@@ -44,6 +44,6 @@ impl<'a> Sentence<'a> {
 
     pub fn has_qualifier(&self, wanted: &str) -> bool {
         let mut rest = self.qualifiers;
-        std::iter::from_fn(|| rest.qualifier()).any(|it| it == wanted.as_bytes())
+        std::iter::from_fn(|| rest.qualifier()).any(|qualifier| qualifier == wanted.as_bytes())
     }
 }
