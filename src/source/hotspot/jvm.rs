@@ -113,10 +113,8 @@ impl Jvm {
 
     fn follow(&mut self, report: &mut Report) -> Polled {
         let now = Instant::now();
-        if self.has_exited(now) {
-            self.counters.finish(report);
-            self.logs.finish(self.counters.facts(), report);
-            return Polled::Exited;
+        if !self.seems_alive(now) && self.has_exited(now) {
+            return self.finish(report);
         }
 
         let before = self.standing();
@@ -131,6 +129,10 @@ impl Jvm {
         }
         let interval = if is_calm { REVIEW_WHILE_CALM } else { REVIEW_INTERVAL };
         if self.reviewed.is_none_or(|at| now - at >= interval) || self.standing() != before {
+            // A JVM that has exited cannot be read, and that is no problem to report.
+            if self.found_running != Some(now) && self.has_exited(now) {
+                return self.finish(report);
+            }
             self.identify(report);
             report.problems = Some(self.problems().collect());
             self.expects_details = self.logs.is_reading() || self.logs.problems().is_empty();
@@ -139,13 +141,21 @@ impl Jvm {
         Polled::AgainWithin(within.min(LONGEST_SLEEP))
     }
 
-    fn has_exited(&mut self, now: Instant) -> bool {
+    fn finish(&mut self, report: &mut Report) -> Polled {
+        self.counters.finish(report);
+        self.logs.finish(self.counters.facts(), report);
+        Polled::Exited
+    }
+
+    /// Whether there is no need to ask the kernel.
+    fn seems_alive(&self, now: Instant) -> bool {
         let is_within = |time: Option<Instant>, limit| time.is_some_and(|at| now - at < limit);
         let alive = self.found_running.max(self.counters.last_sign_of_life());
         // Another process could go on writing to the counters of one that has exited.
-        if is_within(alive, SILENCE_MAX) && is_within(self.found_running, REVIEW_WHILE_CALM) {
-            return false;
-        }
+        is_within(alive, SILENCE_MAX) && is_within(self.found_running, REVIEW_WHILE_CALM)
+    }
+
+    fn has_exited(&mut self, now: Instant) -> bool {
         self.found_running = Some(now);
         !self.descriptors.process().has_threads()
     }
