@@ -49,7 +49,7 @@ pub struct Followed {
     listing_wait: Duration,
     listing_failure: Option<Problem>,
     pub has_settled: bool,
-    pub is_at_leisure: bool,
+    is_at_leisure: bool,
 
     /// What logs have told of the JVM, which stays true after they close.
     pub version: Option<Name>,
@@ -93,6 +93,15 @@ impl Followed {
         self.console = console;
     }
 
+    pub fn set_at_leisure(&mut self, is_at_leisure: bool) {
+        // A burst is beginning, and must not wait for a read that was planned at leisure.
+        if self.is_at_leisure && !is_at_leisure {
+            self.hurry();
+            self.listing_wait = self.listing_wait.min(LONGEST_LISTING_WAIT);
+        }
+        self.is_at_leisure = is_at_leisure;
+    }
+
     /// `None` if it is not yet time to read.
     pub fn poll(&mut self, files: &mut dyn OpenFiles) -> Option<Harvest> {
         // The collector rounds waits down, so a poll that is a little early is the one asked for.
@@ -119,7 +128,6 @@ impl Followed {
         self.next_read.saturating_duration_since(Instant::now())
     }
 
-    #[cfg(test)]
     pub fn hurry(&mut self) {
         (self.next_read, self.next_listing) = (Instant::now(), Instant::now());
     }

@@ -79,7 +79,7 @@ impl Logs {
 
     /// A calm JVM's logs are read less often, unless they alone can tell of a pause in progress.
     pub fn set_calm(&mut self, is_calm: bool) {
-        self.followed.is_at_leisure = is_calm && self.role.perfdata_times_pauses();
+        self.followed.set_at_leisure(is_calm && self.role.perfdata_times_pauses());
     }
 
     /// Adds to the report, and says when to poll again. `perfdata` is `None` for a JVM that has

@@ -320,6 +320,23 @@ fn a_log_only_explains_the_kinds_that_perfdata_counts() {
 }
 
 #[test]
+fn the_end_of_a_calm_spell_has_the_log_read_at_once() {
+    let mut writer = Writer::new();
+    let mut watcher = Watcher::new(true).with_perfdata("g1", &[Kind::Full], &[]);
+    watcher.poll(&mut writer);
+    watcher.logs.set_calm(true);
+    writer.write("gc.log", &lines(1).concat());
+    (0..8).for_each(|_| watcher.poll(&mut writer));
+
+    writer.write("gc.log", &lines(2).concat());
+    watcher.logs.set_calm(false);
+    assert_eq!(watcher.logs.followed.time_to_next_read(), Duration::ZERO);
+    let next = watcher.logs.poll(&mut writer, watcher.perfdata.as_ref(), &mut watcher.report);
+    assert!(next < Duration::from_secs(1), "{next:?}");
+    assert_eq!(watcher.heard(), [1, 2]);
+}
+
+#[test]
 fn zgc_needs_more_than_the_gc_tag() {
     let mut writer = Writer::new();
     let mut watcher = Watcher::new(true).with_perfdata("zgc", &[], &[Kind::Cycle]);
