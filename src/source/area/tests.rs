@@ -14,6 +14,7 @@ use super::decode::{self, Fault, Header, Record, Table};
 use super::dump;
 use super::entry::reader_of;
 use super::reader::Reader;
+use super::watch::{OpenSegment, PROBE_INTERVAL};
 use crate::event::{
     Basis, ConcurrentPhase, Event, Expectation, Incident, Kind, Lifetime, Pause, Phase, Promoted,
     RememberedSet, Report, Sizes, Spread, Tuning, View, WorkItem,
@@ -291,6 +292,19 @@ fn contents(mut file: impl Read) -> Vec<u8> {
 /// this are out in the world.
 fn golden() -> Vec<u8> {
     contents(flate2::read::GzDecoder::new(&include_bytes!("version-1.segment.gz")[..]))
+}
+
+#[test]
+fn a_publisher_is_found_dead_by_the_first_read_that_finds_it_silent() {
+    let bench = Bench::watched(|builder| builder);
+    bench.pause_at(publish::Kind::Young, [10]);
+    let Bench { publisher, file, reader, .. } = bench;
+    let (mut segment, mut report) = (OpenSegment::new(file, reader, false), Report::default());
+    drop(publisher);
+    assert!(segment.poll(&mut report).is_some());
+    std::thread::sleep(PROBE_INTERVAL);
+    assert_eq!(segment.poll(&mut report), None);
+    assert_eq!(starts(&report.events), [10]);
 }
 
 #[test]

@@ -35,8 +35,6 @@ pub struct OpenSegment {
     pace: Pace,
     last_read: Instant,
     last_alive: Instant,
-    /// Whether the last read found any.
-    had_records: bool,
     /// How many reads have been made since it was found dead.
     reads_after_death: Option<u32>,
     /// The start of the pause that was running at the last read, and when we first saw it.
@@ -53,7 +51,6 @@ impl OpenSegment {
             pace: Pace::new(),
             last_read: now,
             last_alive: now,
-            had_records: false,
             reads_after_death: is_dead.then_some(0),
             running_pause: None,
             problems: Vec::new(),
@@ -64,12 +61,6 @@ impl OpenSegment {
     pub fn poll(&mut self, report: &mut Report) -> Option<Duration> {
         let now = Instant::now();
         let elapsed = now - std::mem::replace(&mut self.last_read, now);
-        let is_silent = !self.had_records && now - self.last_alive >= PROBE_INTERVAL;
-        if self.reads_after_death.is_none() && is_silent {
-            self.last_alive = now;
-            self.reads_after_death = is_dead(&self.file).then_some(0);
-        }
-
         let outcome = self.reader.read(&self.file, report);
         report.pause_in_progress = match outcome {
             Ok(_) => self.pause_in_progress(now),
@@ -78,9 +69,15 @@ impl OpenSegment {
         };
         self.report_problems(outcome.as_ref().err(), report);
         let progress = outcome.unwrap_or_default();
-        self.had_records = progress.filled > 0.0;
-        if self.had_records {
+        if progress.filled > 0.0 {
             self.last_alive = now;
+        } else if self.reads_after_death.is_none() && now - self.last_alive >= PROBE_INTERVAL {
+            self.last_alive = now;
+            if is_dead(&self.file) {
+                // It may have written its last records since that read.
+                self.reads_after_death = Some(0);
+                return self.poll(report);
+            }
         }
 
         let interval = self.pace.next(progress.filled, elapsed);
