@@ -118,6 +118,10 @@ impl Applications {
         Arc::clone(self.0.entry(key).or_insert_with_key(|key| Arc::new(new(key))))
     }
 
+    pub fn count(&self) -> usize {
+        self.0.len()
+    }
+
     pub fn exported(&self) -> Vec<Arc<Application>> {
         self.0
             .values()

@@ -159,6 +159,10 @@ impl Fleet {
         self.0.lock().applications.enrol(identity, linger)
     }
 
+    pub(super) fn application_count(&self) -> usize {
+        self.0.lock().applications.count()
+    }
+
     pub(super) fn add_post_mortem(&self, runtime: Arc<Runtime>) {
         self.0.lock().post_mortems.add(runtime);
     }

@@ -17,16 +17,17 @@ pub fn keep_heap_small() {
     }
 }
 
+/// Watches a count of things that hold memory.
 #[derive(Default)]
 pub struct Trimmer {
-    /// The most runtimes since the last trim.
+    /// The highest count since the last trim.
     peak: usize,
     is_due: bool,
 }
 
 impl Trimmer {
-    /// Trims each time that the number of runtimes falls by a quarter, at the call after that.
-    pub fn observe(&mut self, runtimes: usize) {
+    /// Trims each time that the count falls by a quarter, at the call after that.
+    pub fn observe(&mut self, count: usize) {
         if std::mem::take(&mut self.is_due) {
             // SAFETY: it has no preconditions, and takes the allocator's own lock.
             #[cfg(target_env = "gnu")]
@@ -34,9 +35,9 @@ impl Trimmer {
                 libc::malloc_trim(0);
             }
         }
-        self.peak = self.peak.max(runtimes);
-        if self.peak > 0 && 4 * runtimes <= 3 * self.peak {
-            (self.peak, self.is_due) = (runtimes, true);
+        self.peak = self.peak.max(count);
+        if self.peak > 0 && 4 * count <= 3 * self.peak {
+            (self.peak, self.is_due) = (count, true);
         }
     }
 }

@@ -206,12 +206,14 @@ impl Collector {
 
     /// The collector task. `heartbeat` is called every few seconds for as long as it runs.
     pub async fn run(mut self, mut heartbeat: impl FnMut()) {
-        let mut trimmer = Trimmer::default();
+        let (mut of_runtimes, mut of_applications) = (Trimmer::default(), Trimmer::default());
         loop {
             self.supervise();
             heartbeat();
             let runtimes = self.context.seats.taken();
-            trimmer.observe(runtimes);
+            of_runtimes.observe(runtimes);
+            // What is remembered of exits lies scattered in the pages that their runtimes had.
+            of_applications.observe(self.context.fleet.application_count());
             if !self.context.fleet.is_ready() {
                 sleep(PATIENCE).await;
             } else if runtimes > 0 {
