@@ -83,6 +83,7 @@ fn churn(options: &Options, jdks: &[Jdk]) {
         go_puppet,
     };
     let footprints = churn::run(&plan);
-    let (start, end) = (footprints[0].memory_kib, footprints[ROUNDS as usize].memory_kib);
-    assert!(end <= start + MEMORY_SLACK_KIB, "memory went from {start} KiB to {end} KiB");
+    // The first round fills the daemon's memory of exits, which lasts for longer than the soak.
+    let (first, last) = (footprints[1].memory_kib, footprints[ROUNDS as usize].memory_kib);
+    assert!(last <= first + MEMORY_SLACK_KIB, "memory went from {first} KiB to {last} KiB");
 }
