@@ -20,14 +20,14 @@ const JSTAT_WARM_UP: Duration = Duration::from_secs(15);
 const NOISE: f64 = 1.1;
 
 pub fn idle() {
-    let daemon = load::daemon();
+    // The peer is itself a Go program.
+    let daemon = load::watching_everything().env("TENURED_RUNTIMES_GO", "false").start();
     let (peer, peer_url, _dir) = scrape::node_exporter("", true);
     for url in [&daemon.url, &peer_url] {
         usage::scrape_millis(url, Format::Text);
     }
-    let runtimes = daemon.scrape().value("runtimes");
-    assert_eq!(runtimes, Some(0.0), "there are other runtimes on this machine");
     let [ours, theirs] = usage::during([daemon.process.id(), peer.id()], || sleep(WARM_UP));
+    assert_eq!(daemon.scrape().value("runtimes"), Some(0.0), "it was not idle");
     compare(
         "memory, no runtimes",
         "MiB",

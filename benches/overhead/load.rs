@@ -8,13 +8,19 @@ use std::thread::{self, JoinHandle};
 use std::time::Duration;
 
 use tenured_publish::{Kind, Promotion, Publisher, Sizes};
-use tenured_testkit::{Child, Daemon, JVMS_ONLY, Jdk, Jvm, daemon, go_puppet, wait_until};
+use tenured_testkit::{
+    Child, Daemon, DaemonBuilder, JVMS_ONLY, Jdk, Jvm, daemon, go_puppet, wait_until,
+};
 
 /// The daemon as it is shipped.
 pub fn daemon() -> Daemon {
+    watching_everything().start()
+}
+
+pub fn watching_everything() -> DaemonBuilder {
     // An empty variable counts as one that is not set.
     let builder = JVMS_ONLY.iter().fold(daemon!(), |builder, (name, _)| builder.env(name, ""));
-    builder.with_default_timing().start()
+    builder.with_default_timing()
 }
 
 pub fn wait_for_runtimes(daemon: &Daemon, count: usize) {
