@@ -45,7 +45,8 @@ fn main() {
                 share_of_a_core(&daemon, || flood(&log, rate))
             })
         });
-        thread::sleep(Duration::from_secs(3));
+        // A calm JVM's last pause can take three slow reads of its log.
+        thread::sleep(Duration::from_secs(6));
         let series = daemon.watches(jvm.pid());
         let is_pause = |line: &&str| line.contains(" Pause ") && line.ends_with("ms");
         println!(
