@@ -9,17 +9,17 @@ const GAUGES: usize = 500;
 /// The series that a daemon with this configuration gives a publisher of many gauges.
 fn scrape(config: &str) -> Scrape {
     let area = TempDir::new().unwrap();
-    let builder = daemon!().env("TENURED_JVM_ENABLED", "false").area(area.path());
-    let daemon = builder.config(config).start();
     let publisher = Publisher::builder("myvm").application("wide").area_dir(area.path()).open();
     (0..GAUGES).for_each(|number| publisher.gauge(&format!("g{number}"), Unit::Count).set(1.0));
+    // A daemon that was already running could read the gauges half declared.
+    let builder = daemon!().env("TENURED_JVM_ENABLED", "false").area(area.path());
+    let daemon = builder.config(config).start();
+    daemon.wait_with("application", "wide", "it is exported", |scrape| {
+        scrape.value("runtime_info").is_some()
+    });
     publisher.writer().begin(Kind::Young).commit();
     daemon.wait_with("application", "wide", "its pause is counted", |scrape| {
         scrape.value("gc_pauses_total") == Some(1.0)
-    });
-    // Its counters come in the same poll as its pause, or in the next.
-    daemon.wait_with("application", "wide", "it is read", |scrape| {
-        scrape.value("area_records_lost_total").is_some()
     })
 }
 

@@ -2,8 +2,9 @@
 
 mod content;
 
+use std::cell::Cell;
 use std::fs::{self, File};
-use std::io::Read;
+use std::io::{self, Read};
 use std::time::Duration;
 
 use proptest::prelude::*;
@@ -16,7 +17,7 @@ use self::content::golden;
 use super::decode::{self, Fault, Header, Record, Table};
 use super::dump;
 use super::entry::reader_of;
-use super::reader::Reader;
+use super::reader::{Medium, Reader};
 use super::watch::{OpenSegment, PROBE_INTERVAL};
 use crate::event::{
     Basis, ConcurrentPhase, Event, Expectation, Incident, Kind, Lifetime, Pause, Phase, Promoted,
@@ -181,6 +182,34 @@ fn counters_that_share_a_name_add_up_and_an_unset_gauge_has_no_series() {
     let expected = [("policy_value_total", "barriers", 5.0), ("area_records_lost_total", "", 0.0)];
     assert_eq!(readings(&bench.read()), expected);
     assert!(bench.read().counters.is_none(), "nothing has changed");
+}
+
+/// A segment whose publisher does something before each of the reader's copies.
+struct Interleaved<'a, F>(&'a File, F);
+
+impl<F: Fn()> Medium for Interleaved<'_, F> {
+    fn copy(&self, buffer: &mut [u8], offset: usize) -> io::Result<usize> {
+        self.1();
+        self.0.copy(buffer, offset)
+    }
+}
+
+#[test]
+fn a_gauge_declared_during_a_read_comes_with_the_next_one() {
+    let mut bench = Bench::watched(|builder| builder);
+    let declared = Cell::new(0);
+    let declare_and_pause = || {
+        let name = format!("g{}", declared.replace(declared.get() + 1));
+        bench.publisher.gauge(&name, Unit::Count).set(1.0);
+        bench.publisher.writer().begin(publish::Kind::Young).commit();
+    };
+    let gauges = |report: &Report| {
+        readings(report).iter().filter(|(name, ..)| *name == "policy_value").count()
+    };
+    let mut during = Report::default();
+    bench.reader.read(&Interleaved(&bench.file, declare_and_pause), &mut during).unwrap();
+    assert!(gauges(&during) < starts(&during.events).len(), "a pause overtakes its gauge");
+    assert_eq!(gauges(&bench.read()), declared.get());
 }
 
 #[test]
