@@ -115,6 +115,8 @@ pub struct ConcurrentPhase {
     pub workers: Option<u32>,
     pub before: Sizes,
     pub after: Sizes,
+    /// Of a whole cycle: the bytes allocated since the previous one ended, where the collector tells.
+    pub allocated: Option<u64>,
 }
 
 impl ConcurrentPhase {

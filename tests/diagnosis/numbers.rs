@@ -12,7 +12,7 @@ fn allocation_includes_large_objects() {
     let (jdk, daemon) = (need!(Jdk::find(21)), daemon!().start());
     for options in [
         &["-XX:+UseG1GC", LOG][..],
-        &["-XX:+UseZGC", LOG],
+        &["-XX:+UseZGC", "-Xlog:gc*:file=gc.log"],
         &["-XX:+UseSerialGC", LOG],
         &["-XX:+UseG1GC"],
     ] {
@@ -43,6 +43,29 @@ fn allocation_includes_large_objects() {
             scrape.number("allocated_bytes_total") <= before + 100.0 * MIB,
             "{options:?}: {scrape}"
         );
+    }
+}
+
+/// It allocates flat out, so a fifth or so comes while a cycle runs.
+#[test]
+fn allocation_includes_what_comes_during_zgcs_cycles() {
+    const ALLOCATED_MIB: f64 = 4000.0;
+    let daemon = daemon!().start();
+    for version in [17, 25] {
+        let options = ["-XX:+UseZGC", "-Xmx256m", "-Xlog:gc*:file=gc.log"];
+        let mut jvm = need!(Jdk::find(version)).puppet(options);
+        daemon.wait_for(jvm.pid(), "its log is followed", |scrape| {
+            scrape.value("gc_log_gaps_total").is_some()
+        });
+        for command in ["retain 40", "gc", &format!("allocate {ALLOCATED_MIB} 1"), "gc"] {
+            jvm.run(command);
+        }
+        let scrape = daemon.wait_for(jvm.pid(), "it has all that was allocated", |scrape| {
+            scrape.value("allocated_bytes_total") >= Some(0.98 * ALLOCATED_MIB * MIB)
+        });
+        // ZGC counts whole pages, and each cycle leaves a few of them part empty.
+        let ours = scrape.number("allocated_bytes_total") / MIB;
+        assert!(ours < 1.3 * ALLOCATED_MIB, "{ours} MiB on JDK {version}");
     }
 }
 

@@ -150,6 +150,7 @@ impl Hostile {
                 workers: self.maybe(Self::small),
                 before: self.sizes(),
                 after: self.sizes(),
+                allocated: None,
             }),
             5 => Event::RememberedSet(RememberedSet {
                 basis: self.pick(&[Basis::Period, Basis::RunningTotal]),

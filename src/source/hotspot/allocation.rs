@@ -3,7 +3,7 @@
 //! Perfdata misses large objects that lived and died between two polls, and knows nothing for ZGC
 //! and Shenandoah. A log has everything, but can start late or lose lines.
 
-use crate::event::{Event, Kind, Report, Sizes, View};
+use crate::event::{Event, Kind, Report, View};
 use crate::metric::Reading;
 use crate::source::spaces::ALLOCATED;
 
@@ -19,8 +19,11 @@ pub struct Allocation {
 impl Allocation {
     /// Puts the total among the report's counters, if it has any.
     pub fn amend(&mut self, report: &mut Report) {
-        let logged =
-            report.events.iter().filter_map(|event| self.growth(event)).reduce(u64::saturating_add);
+        let logged = report
+            .events
+            .iter()
+            .filter_map(|event| self.allocated_by(event))
+            .reduce(u64::saturating_add);
         let mut readings = report.counters.as_mut().map(|counters| &mut counters.readings);
         if let Some(readings) = &mut readings {
             let mut own =
@@ -37,17 +40,21 @@ impl Allocation {
         }
     }
 
-    /// What the heap grew by, from the logged collection before to this one.
-    fn growth(&mut self, event: &Event) -> Option<u64> {
-        let (before, after): (&Sizes, &Sizes) = match event {
+    /// What was allocated since the logged collection before this one. Where the log does not tell,
+    /// it is what the heap grew by in between.
+    fn allocated_by(&mut self, event: &Event) -> Option<u64> {
+        let (before, after, told) = match event {
             Event::Pause(pause) if pause.view.explains() && pause.kind != Kind::Cycle => {
-                (&pause.before, &pause.after)
+                (&pause.before, &pause.after, None)
             }
-            Event::Concurrent(phase) if phase.is_cycle() => (&phase.before, &phase.after),
+            Event::Concurrent(phase) if phase.is_cycle() => {
+                (&phase.before, &phase.after, phase.allocated)
+            }
             Event::Gap(View::Whole | View::Detail) => return self.left.take().and(None),
             _ => return None,
         };
         let found = before.heap_used?;
-        std::mem::replace(&mut self.left, after.heap_used).map(|left| found.saturating_sub(left))
+        let left = std::mem::replace(&mut self.left, after.heap_used);
+        told.or(left.map(|left| found.saturating_sub(left)))
     }
 }

@@ -51,6 +51,7 @@ pub fn event(record: &Record, table: &Table, clock_anchor: u64) -> Option<Event>
             workers: fields.0[body::WORKERS_FIELD].and_then(|count| count.try_into().ok()),
             before: fields.sizes(body::BEFORE_FIELDS),
             after: fields.sizes(body::AFTER_FIELDS),
+            allocated: None,
         }),
         record::REMEMBERED_SET => Event::RememberedSet(RememberedSet {
             basis: by_code(&[Basis::Period, Basis::RunningTotal], subject)?,

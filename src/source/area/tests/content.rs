@@ -147,6 +147,7 @@ fn assert_holds_everything(segment: &[u8]) {
             workers: Some(2),
             before: sizes(300),
             after: sizes(400),
+            allocated: None,
         }),
         Event::RememberedSet(RememberedSet {
             basis: Basis::RunningTotal,

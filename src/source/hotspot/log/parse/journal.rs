@@ -320,6 +320,7 @@ impl Journal {
             workers: None,
             before,
             after,
+            allocated: None,
         }
     }
 

@@ -6,6 +6,7 @@
 use std::time::Duration;
 
 use super::sentence::Sentence;
+use super::zgc_table::ZgcTable;
 use crate::event::step::{self, concurrent};
 use crate::event::{ConcurrentPhase, Event, Sizes};
 use crate::source::hotspot::log::parse::Gc;
@@ -31,6 +32,7 @@ struct Cycle {
     is_young: bool,
     /// Across Shenandoah's cleanups so far.
     heap: Option<Change>,
+    allocated: Option<u64>,
     /// Shenandoah's next cleanup is the cycle's last.
     is_ending: bool,
     /// When its latest cleanup ended.
@@ -48,6 +50,7 @@ pub struct Cycles {
     reset: Option<(Option<u32>, ConcurrentPhase)>,
     /// G1's latest `Using 1 workers of 1 for marking`.
     pub marking_workers: Option<u32>,
+    pub zgc_table: ZgcTable,
 }
 
 impl Cycles {
@@ -158,12 +161,9 @@ impl Cycles {
             if let Some((size, percent)) = sentence.share_before() {
                 journal.heap_share_is(size, percent);
             }
-            end(
-                Cycle { heap: sentence.heap, ..begun.unwrap_or(cycle) },
-                place,
-                sentence.duration,
-                journal,
-            );
+            let allocated = self.zgc_table.take_allocated();
+            let cycle = Cycle { heap: sentence.heap, allocated, ..begun.unwrap_or(cycle) };
+            end(cycle, place, sentence.duration, journal);
         }
     }
 
@@ -197,7 +197,8 @@ fn end(cycle: Cycle, place: Place, duration: Option<Duration>, journal: &mut Jou
     let measured = place.time.zip(cycle.start).map(|(end, start)| end.saturating_sub(start));
     let name = if cycle.is_young { names::YOUNG_CYCLE } else { concurrent::CYCLE };
     if let Some(duration) = duration.or(measured) {
-        let phase = journal.concurrent(name, place.time, duration, cycle.heap);
+        let mut phase = journal.concurrent(name, place.time, duration, cycle.heap);
+        phase.allocated = cycle.allocated;
         journal.emit(place.id, Event::Concurrent(phase));
     }
     // These collectors' pauses tell no sizes.

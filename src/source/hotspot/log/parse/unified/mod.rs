@@ -8,6 +8,7 @@ mod header;
 mod label;
 mod nesting;
 mod sentence;
+mod zgc_table;
 
 use std::mem;
 use std::time::Duration;
@@ -80,12 +81,11 @@ impl Unified {
             }
             journal.saw_id(id);
         }
-        let (is_young, message) = match message {
-            [generation @ (b'y' | b'Y' | b'O'), b':', b' ', rest @ ..] => {
-                (*generation != b'O', rest)
-            }
-            _ => (false, message),
+        let (generation, message) = match message {
+            [generation @ (b'y' | b'Y' | b'O'), b':', b' ', rest @ ..] => (Some(*generation), rest),
+            _ => (None, message),
         };
+        let is_young = matches!(generation, Some(b'y' | b'Y'));
         // Reading the time is the dearest part of a line, and most lines do not need it.
         let place = || Place { id: Some(id), time: decorators.time(), is_young };
 
@@ -96,6 +96,8 @@ impl Unified {
         } else if message.starts_with(b"User=") {
             let cpu = draft::cpu_times(message, ["User=", "s Sys=", "s Real="]);
             self.nesting.times(id, cpu, journal);
+        } else if let Some(cells) = message.strip_prefix(b"Allocated:") {
+            self.cycles.zgc_table.allocated_row(cells, generation == Some(b'O'));
         } else if self.labelled(id, message, journal).is_none() {
             self.unlabelled(id, message, place, journal);
         }
@@ -180,6 +182,7 @@ impl Unified {
             self.details(id).phases.row(&mut journal.titles, message);
         } else {
             header::zgc_capacity(message, journal);
+            self.cycles.zgc_table.indented_row(message);
         }
     }
 
