@@ -1,5 +1,6 @@
 //! The collector against sources that a test scripts.
 
+use std::sync::OnceLock;
 use std::sync::mpsc::{self, Receiver, Sender, TryRecvError};
 use std::thread;
 use std::time::{Duration, Instant, SystemTime};
@@ -174,6 +175,41 @@ fn readiness_waits_for_a_slow_first_scan() {
     drop(release);
     wait_until("it is ready", || collector.fleet().is_ready().then_some(()));
     assert!(find(&collector, "").is_some());
+}
+
+/// Never settles, and tells at each poll whether the fleet was ready by then.
+struct Restless(Arc<OnceLock<Fleet>>, Sender<bool>);
+
+impl Source for Restless {
+    fn poll(&mut self, _: &mut Report) -> Polled {
+        _ = self.1.send(self.0.wait().is_ready());
+        Polled::AgainWithin(Duration::from_millis(4))
+    }
+
+    fn has_settled(&self) -> bool {
+        false
+    }
+}
+
+struct Overdue(Option<Restless>);
+
+impl Finder for Overdue {
+    fn scan(&mut self, intake: &mut dyn Intake) -> Vec<Problem> {
+        if let Some(source) = self.0.take() {
+            thread::sleep(STALL_LIMIT);
+            _ = intake.offer(1000, Box::new(source));
+        }
+        Vec::new()
+    }
+}
+
+#[test]
+fn readiness_that_is_overdue_waits_for_a_second_poll_and_no_more() {
+    let (fleet, (was_ready, polls)) = (Arc::new(OnceLock::new()), mpsc::channel());
+    let finders = vec![Box::new(Overdue(Some(Restless(Arc::clone(&fleet), was_ready)))) as _];
+    let collector = Collector::start(&Settings::default(), &Default::default(), finders).unwrap();
+    fleet.get_or_init(|| collector.fleet().clone());
+    assert_eq!(Vec::from_iter(polls.iter().take(3)), [false, false, true]);
 }
 
 #[test]

@@ -49,7 +49,7 @@ pub struct Watch {
 
 enum Stage {
     /// It has not been polled, and may be waiting for descriptors.
-    Unopened(#[expect(dead_code, reason = "held until it is admitted")] Option<Waiting>),
+    Unopened(Option<Waiting>),
     Polling,
     /// Its last poll panicked.
     Faulty,
@@ -219,6 +219,8 @@ impl Watch {
 
 impl Job for Watch {
     fn run(&mut self) -> Next {
+        // However late it is, a source gets a second poll, since its first may only name it.
+        let is_first = matches!(self.stage, Stage::Unopened(None));
         let next = match catch_unwind(AssertUnwindSafe(|| self.poll())) {
             Ok(Polled::AgainWithin(limit)) => Next::Within(limit),
             Ok(Polled::Exited) => self.linger(),
@@ -238,7 +240,7 @@ impl Job for Watch {
         let readiness = &self.context.readiness;
         if self.is_awaited
             && (self.source.as_ref().is_none_or(|source| source.has_settled())
-                || readiness.is_overdue())
+                || (!is_first && readiness.is_overdue()))
         {
             self.is_awaited = false;
             readiness.release(self.id);
