@@ -81,6 +81,10 @@ impl Model {
     pub fn old_exhaustion(&self, now: Duration) -> Option<Estimate> {
         #[cfg(test)]
         assert_ne!(now, super::tests::FATAL_UPTIME, "a test asked for a panic");
+        // This countdown passes for routine, which the end of a full heap is not.
+        if self.full_heap(now).is_some() {
+            return None;
+        }
         let room = self.heap.old_headroom()? as f64 - self.promotion.promoted.padded()?;
         self.old_growth.time_to_fill(room, now)
     }

@@ -250,6 +250,21 @@ fn the_old_generation_fills_at_its_rate_less_room_for_one_promotion() {
 }
 
 #[test]
+fn a_full_heap_has_no_routine_countdown_either() {
+    let mut model = heap_of_1000();
+    for second in 1..=10 {
+        let (after, promoted) = (old(890 + 10 * second), Promoted::Bytes(10 * MIB));
+        let young = Pause { after, promoted, ..pause(Kind::Young, second * 1000, 0) };
+        record(&mut model, [Event::Pause(young)]);
+    }
+    assert!(model.old_exhaustion(ms(10_000)).is_some());
+    let in_vain = |second: u64| Pause { after: old(990), ..pause(Kind::Full, second * 1000, 500) };
+    record(&mut model, (11..=16).map(in_vain).map(Event::Pause));
+    assert!(model.full_heap(ms(17_000)).is_some());
+    assert_eq!(model.old_exhaustion(ms(17_000)), None);
+}
+
+#[test]
 fn an_old_generation_that_was_loaded_once_has_no_forecast() {
     let mut model = heap_of_1000();
     for second in 1..=200 {
