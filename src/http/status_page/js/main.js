@@ -89,7 +89,7 @@ async function follow() {
       report(outcome.error);
     } else {
       if (outcome.isNews) holdingStill(draw);
-      showPulse("live", null);
+      showPulse(document.hidden ? "paused" : "live", null);
     }
     await new Promise((resolve) => setTimeout(resolve, TICK_MS));
     if (document.hidden && !signal.aborted) return showPulse("paused", null);
