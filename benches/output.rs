@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use tenured_testkit::{ContainerLog, Daemon, Jdk, Jvm, Node};
+use tenured_testkit::{ContainerLog, Daemon, Jdk, Jvm, Node, cpu_seconds};
 
 const BYTES_A_SECOND: usize = 10_000_000;
 const WRITES_A_SECOND: u32 = 100;
@@ -74,12 +74,8 @@ fn flood(log: &ContainerLog, rate: usize) {
 }
 
 fn share_of_a_core(daemon: &Daemon, work: impl FnOnce()) -> f64 {
-    let process = procfs::process::Process::new(daemon.process.id().cast_signed()).unwrap();
-    let cpu_seconds = || {
-        let stat = process.stat().unwrap();
-        (stat.utime + stat.stime) as f64 / procfs::ticks_per_second() as f64
-    };
-    let (began, before) = (Instant::now(), cpu_seconds());
+    let pid = daemon.process.id();
+    let (began, before) = (Instant::now(), cpu_seconds(pid));
     work();
-    (cpu_seconds() - before) / began.elapsed().as_secs_f64()
+    (cpu_seconds(pid) - before) / began.elapsed().as_secs_f64()
 }

@@ -138,12 +138,9 @@ fn cpu_seconds(command: &mut Command) -> (f64, Vec<u8>) {
     // Its figures can be read until it is reaped.
     let has_exited = WaitIdOptions::EXITED | WaitIdOptions::NOWAIT;
     waitid(WaitId::Pid(Pid::from_child(&child)), has_exited).unwrap();
-    let process = Process::new(child.id() as i32).unwrap();
-    // The first is exact. The second is rounded down to ticks, and would show any other thread.
-    let main_thread = process.schedstat().unwrap().sum_exec_runtime as f64 / 1e9;
-    let ticks = process.stat().map(|stat| stat.utime + stat.stime).unwrap();
+    let seconds = tenured_testkit::cpu_seconds(child.id());
     assert!(child.wait().unwrap().success(), "{command:?} failed");
-    (main_thread.max(ticks as f64 / procfs::ticks_per_second() as f64), output)
+    (seconds, output)
 }
 
 /// The most memory that `analyze` has held by the time that all but a pipeful has been read.

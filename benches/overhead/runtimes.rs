@@ -4,7 +4,6 @@ use std::process::{Command, Stdio};
 use std::thread::sleep;
 use std::time::Duration;
 
-use procfs::process::Process;
 use tenured_testkit::{Child, Daemon, JVMS_ONLY, Sandbox, go_puppet, median, wait_until};
 
 use crate::{compare, row, usage, verdict};
@@ -17,14 +16,8 @@ fn crowd(mut shell: Command, count: usize, program: &str, then: &str) -> Child {
     Child::spawn(shell.args(["-c", &script]).stdin(Stdio::piped()).stdout(Stdio::null()))
 }
 
-/// By the scheduler's account, which is exact where `stat` counts ticks.
 fn cpu_seconds(daemon: &Daemon) -> f64 {
-    let process = Process::new(daemon.process.inner_pids().0.cast_signed()).unwrap();
-    let threads = process.tasks().unwrap().flatten();
-    threads
-        .filter_map(|thread| thread.schedstat().ok())
-        .map(|times| times.sum_exec_runtime as f64 / 1e9)
-        .sum()
+    tenured_testkit::cpu_seconds(daemon.process.inner_pids().0)
 }
 
 pub fn idle_go_programs() {

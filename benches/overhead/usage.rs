@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use procfs::process::Process;
 use tenured::export::Format;
-use tenured_testkit::{Daemon, median};
+use tenured_testkit::{Daemon, cpu_seconds, median};
 
 const SCRAPE_INTERVAL: Duration = Duration::from_secs(15);
 
@@ -23,10 +23,9 @@ struct Totals {
 }
 
 fn totals(process: &Process) -> Totals {
-    let stat = process.stat().unwrap();
     let threads = process.tasks().unwrap().flatten();
     Totals {
-        cpu_seconds: (stat.utime + stat.stime) as f64 / procfs::ticks_per_second() as f64,
+        cpu_seconds: cpu_seconds(process.pid.cast_unsigned()),
         wakeups: threads.filter_map(|thread| thread.status().ok()?.voluntary_ctxt_switches).sum(),
     }
 }

@@ -2,7 +2,9 @@
 
 use std::ops::{Deref, DerefMut};
 use std::process::{self, Command};
+use std::time::Duration;
 
+use nix::time::ClockId;
 use rustix::process::{Pid, Signal, kill_process};
 
 use crate::wait_until;
@@ -25,6 +27,13 @@ pub fn stop(pid: u32) {
         let mut threads = process.tasks().ok()?.flatten();
         threads.all(|thread| thread.stat().is_ok_and(|stat| stat.state == 'T')).then_some(())
     });
+}
+
+/// The CPU time of one of the test's own processes, until it is reaped. Unlike the figures in
+/// `/proc`, this is exact and also includes the threads that have ended.
+pub fn cpu_seconds(pid: u32) -> f64 {
+    let clock = ClockId::pid_cpu_clock_id(nix::unistd::Pid::from_raw(pid.cast_signed())).unwrap();
+    Duration::from(clock.now().unwrap()).as_secs_f64()
 }
 
 /// Killed and reaped when dropped.

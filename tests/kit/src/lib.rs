@@ -17,7 +17,7 @@ mod trouble;
 use std::thread;
 use std::time::{Duration, Instant};
 
-pub use child::{Child, stop, succeed};
+pub use child::{Child, cpu_seconds, stop, succeed};
 pub use daemon::{Daemon, DaemonBuilder};
 pub use jvm::{Jdk, Jvm};
 pub use node::{ContainerLog, Node};
