@@ -58,6 +58,7 @@ fn assert_whole_api_arrives(installed: &Installed) {
         scrape.value("gc_allocation_stall_seconds_total") > Some(0.0)
             && scrape.value("policy_ratio").is_some()
             && scrape.value("heap_max_bytes").is_some()
+            && scrape.value("heap_space_capacity_bytes").is_some()
     });
     for (metric, label, value, expected) in [
         ("gc_pause_seconds_count", "kind", "young", 1.0),

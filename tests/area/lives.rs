@@ -140,6 +140,8 @@ fn an_area_that_is_removed_comes_back_and_its_publishers_are_still_read() {
     old.order("young 2");
     wait_for_total(&daemon, &old, 2.0);
     daemon.watches(new.pid());
+    wait_for_problems(&daemon, &["segment_deleted"]);
+    drop(old);
     wait_for_problems(&daemon, &[]);
 }
 

@@ -36,10 +36,10 @@ fn a_young_jvm_is_tracked_and_exported_once_it_is_old_enough() {
     let mut jvm = jdk.puppet(["-XX:+UseSerialGC", "-Xmx32m"]);
     jvm.run("gc");
 
-    let scrape =
-        usual.wait_for(jvm.pid(), "it is read", |scrape| scrape.value("heap_max_bytes").is_some());
+    let scrape = usual.wait_for(jvm.pid(), "its one pause is counted", |scrape| {
+        scrape.value("gc_pause_seconds_count") == Some(1.0)
+    });
     let now = std::time::UNIX_EPOCH.elapsed().unwrap().as_secs_f64();
     assert!(now - scrape.number("runtime_start_time_seconds") > 4.9);
-    assert_eq!(scrape.value("gc_pause_seconds_count"), Some(1.0));
     assert!(patient.scrape_with("pid", jvm.pid()).samples.is_empty());
 }

@@ -20,8 +20,8 @@ fn jvms_that_keep_running_out_of_heap_page_though_none_is_ever_exported() {
         let pid = format!(r#""pid":"{}""#, jvm.pid());
         wait_until("it is tracked", || daemon.log().contains(&pid).then_some(()));
         jvm.begin("heap");
-        let rise = format!("{exits} - min_over_time({exits}[1h]) == {deaths}");
-        wait_until("Prometheus has seen each death", || stack.prometheus.query(&rise).pop());
+        let counted = format!("{exits} == {deaths}");
+        wait_until("Prometheus has seen each death", || stack.prometheus.query(&counted).pop());
     }
 
     let (receiver, alert) = wait_until("the webhook is told", || {

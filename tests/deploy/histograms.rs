@@ -99,7 +99,7 @@ fn prometheus_2_and_3_take_the_native_histogram_and_the_classic_buckets_match_th
         for quantile in [0.5, 0.9, 0.99] {
             let logged = pauses[(quantile * pauses.len() as f64).ceil() as usize - 1];
             let query = format!("histogram_quantile({quantile}, {young})");
-            let native = number(&prometheus.query(&query)[0]);
+            let native = number(&wait_until(&query, || prometheus.query(&query).pop()));
             println!("{quantile}: {native} from Prometheus, {logged} from the log");
             assert_close(&query, native, logged, 0.05);
         }
@@ -119,9 +119,12 @@ fn prometheus_2_and_3_take_the_native_histogram_and_the_classic_buckets_match_th
             format!("tenured_gc_pause_seconds_count{{kind='young'}} == {}", pauses.len());
         (third.query(&is_complete).len() == 2).then_some(())
     });
-    let from_text = steady_samples(&third, "text");
+    // One slow scrape makes all of a job's series stale until the next.
+    let [from_text, from_both] = ["text", "both"].map(|job| {
+        wait_until(job, || Some(steady_samples(&third, job)).filter(|samples| !samples.is_empty()))
+    });
     assert!(from_text.len() > 2 * 29, "{from_text:?}");
-    assert_eq!(steady_samples(&third, "both"), from_text);
+    assert_eq!(from_both, from_text);
 }
 
 #[test]

@@ -47,7 +47,8 @@ fn a_deploy_that_lengthens_pauses_pages_with_its_cause_and_a_daemon_restart_does
     // For the servers, whose scrapes have half a second. It fails harmlessly without root.
     let _ = rustix::process::setpriority_process(None, -10);
     let application = format!("checkout-{}", std::process::id());
-    let daemon = start_daemon("127.0.0.1:0");
+    // No other test listens on this address, so the port stays free while the daemon is down.
+    let daemon = start_daemon("127.0.0.75:0");
     let address = daemon.address().to_owned();
     let stack = need!(Stack::start(&address, &application));
     let regressions = || {

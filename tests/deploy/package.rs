@@ -118,6 +118,14 @@ fn packaged_daemon_exports_another_users_jvm_within_the_units_limits() {
     fs::set_permissions(&socket, Permissions::from_mode(0o777)).unwrap();
     let command = need!(as_the_unit_would(&root, &trace));
     let daemon = DaemonBuilder::new(command).env("NOTIFY_SOCKET", &socket).start();
+    for expected in ["READY=1\n", "WATCHDOG=1\n"] {
+        let mut message = [0; 64];
+        let len = wait_until(expected, || systemd.recv(&mut message).ok());
+        assert_eq!(String::from_utf8_lossy(&message[..len]), expected);
+    }
+    // Left unread, the socket would fill up and block the daemon.
+    drop(systemd);
+
     // The second has no file, and is read from its memory.
     for sharing in ["-XX:-PerfDisableSharedMem", "-XX:+PerfDisableSharedMem"] {
         let mut jvm = jdk.puppet(["-XX:+UseSerialGC", "-Xmx32m", "-Xlog:gc*:gc.log", sharing]);
@@ -125,11 +133,6 @@ fn packaged_daemon_exports_another_users_jvm_within_the_units_limits() {
         daemon.wait_for(jvm.pid(), "its collection is counted", |scrape| {
             scrape.with("kind", "full").value("gc_collections_total") == Some(1.0)
         });
-    }
-    for expected in ["READY=1\n", "WATCHDOG=1\n"] {
-        let mut message = [0; 64];
-        let len = wait_until(expected, || systemd.recv(&mut message).ok());
-        assert_eq!(String::from_utf8_lossy(&message[..len]), expected);
     }
 
     let trace = fs::read_to_string(trace).unwrap();

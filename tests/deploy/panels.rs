@@ -120,7 +120,18 @@ fn shown<'a>(frame: &'a Value, name: &str) -> Vec<&'a str> {
     items(&field["shown"]).map(|text| text.as_str().unwrap()).collect()
 }
 
-fn check_display(rendered: &Value, is_native: bool, pid: u32) {
+/// After one slow scrape a table can lack a row or a column, and still not be empty.
+fn has_whole_tables(rendered: &Value, is_native: bool, pid: u32) -> bool {
+    let mut expected =
+        vec!["application", "pod_namespace", "job", "kind", "Change", "Baseline", "Now", "p99"];
+    expected.retain(|&column| is_native || column != "pod_namespace");
+    let columns = names(&rendered["tenured-fleet/table/By regression"][0]);
+    let pids = shown(&rendered["tenured-application/table/Runtimes"][0], "pid");
+    println!("columns: {columns:?}, pids: {pids:?}");
+    columns == expected && pids.contains(&&*pid.to_string())
+}
+
+fn check_display(rendered: &Value, is_native: bool) {
     for (panel, frames) in rendered.as_object().unwrap() {
         if panel.contains("/table/") {
             assert_eq!(items(frames).count(), 1, "{panel} is not one table");
@@ -141,17 +152,11 @@ fn check_display(rendered: &Value, is_native: bool, pid: u32) {
     }
     let frame = |name: &str| &rendered[format!("tenured-{name}")][0];
     let runtimes = frame("application/table/Runtimes");
-    assert!(shown(runtimes, "pid").contains(&&*pid.to_string()));
     let duration = Regex::new(r"^[\d.]+ (ms|s|mins?)$").unwrap();
     assert!(shown(runtimes, "Age").iter().all(|age| duration.is_match(age)), "{runtimes}");
     assert!(shown(frame("fleet/table/By cost"), "Worst")[0].ends_with('%'));
     let heap = shown(frame("application/timeseries/Heap"), "used");
     assert!(heap.iter().any(|size| size.ends_with(" MiB")), "{heap:?}");
-
-    let mut columns =
-        vec!["application", "pod_namespace", "job", "kind", "Change", "Baseline", "Now", "p99"];
-    columns.retain(|&column| is_native || column != "pod_namespace");
-    assert_eq!(names(frame("fleet/table/By regression")), columns);
 
     let heatmap = &rendered["tenured-application/heatmap/Pause lengths"];
     let types = Vec::from_iter(items(heatmap).map(|frame| &frame["type"]));
@@ -215,13 +220,15 @@ fn on_the_lean_preset_a_jvm_has_few_series_and_every_panel_shows_something() {
     assert!(series.len() <= 100, "{} series: {series:#?}", series.len());
 
     for variables in &variables {
+        let is_native = variables.job == NATIVE;
         let rendered = wait_until("every panel shows something", || {
             let rendered = render(&node, &prometheus, variables);
             let empty = empty_panels(&rendered);
             println!("empty: {empty:?}");
-            empty.is_empty().then_some(rendered)
+            (empty.is_empty() && has_whole_tables(&rendered, is_native, g1.pid()))
+                .then_some(rendered)
         });
-        check_display(&rendered, variables.job == NATIVE, g1.pid());
+        check_display(&rendered, is_native);
     }
 
     let in_namespace = |namespace| Variables { namespace, ..variables[0] };

@@ -160,7 +160,8 @@ fn a_collector_that_falls_back_is_behind_from_perfdata_alone() {
 #[test]
 fn a_cheap_request_is_info_from_perfdata_alone() {
     let daemon = daemon!().start();
-    let jvm = need!(staged(21, "-Xmx64m -XX:+UseG1GC -Xlog:disable", "timer 60"));
+    // Perfdata keeps a cause only until the next collection, which a large eden puts off.
+    let jvm = need!(staged(21, "-Xms96m -Xmx96m -Xmn64m -XX:+UseG1GC -Xlog:disable", "timer 20"));
     let view =
         view_when(&daemon, &jvm, "it is named", |view| finding(view, "explicit_gc").is_some());
     assert_eq!(finding(&view, "explicit_gc").unwrap()["severity"], "info");

@@ -43,6 +43,17 @@ fn assert_agrees(
     scrape
 }
 
+/// The log can be a poll ahead of perfdata.
+#[track_caller]
+fn wait_until_perfdata_has(daemon: &Daemon, jvm: &Jvm, pauses: usize) -> Scrape {
+    let all = Some(pauses as f64);
+    let scrape = daemon.wait_for(jvm.pid(), "perfdata has counted them", |scrape| {
+        scrape.value(HISTOGRAM[0]) >= all
+    });
+    assert_eq!(scrape.value(HISTOGRAM[0]), all, "{scrape}");
+    scrape
+}
+
 const HISTOGRAM: [&str; 2] = ["gc_pause_seconds_count", "gc_pause_seconds_sum"];
 const STEPS: [&str; 2] = ["gc_step_pauses_total", "gc_step_seconds_total"];
 
@@ -81,11 +92,7 @@ fn every_collector_agrees_with_its_log(version: u32, collectors: &[&str]) {
             assert_eq!(scrape.value("gc_log_gaps_total"), Some(0.0));
             assert_eq!(scrape.value("gc_log_unknown_lines_total"), Some(0.0));
             if has_perfdata {
-                let all = Some(pauses.len() as f64);
-                let scrape = daemon.wait_for(jvm.pid(), "perfdata has counted them", |scrape| {
-                    scrape.value(HISTOGRAM[0]) >= all
-                });
-                assert_eq!(scrape.value(HISTOGRAM[0]), all, "{scrape}");
+                let scrape = wait_until_perfdata_has(&daemon, &jvm, pauses.len());
                 // Either stopwatch can hold a slow write to the log, so the total is held to
                 // perfdata's own, where it has one for every pause.
                 if !matches!((version, *collector), (_, "Shenandoah") | (8, "G1") | (11, "Z")) {
@@ -222,8 +229,8 @@ fn a_second_and_richer_log_adds_phases_and_doubles_nothing() {
 
     let pauses = oracle::pauses(&jvm.read("gc.log"));
     assert!(pauses.len() > oracle::pauses(&jvm.read("late.log")).len());
-    let scrape = assert_agrees(&daemon, &jvm, &pauses, STEPS);
-    assert_eq!(scrape.value(HISTOGRAM[0]), Some(pauses.len() as f64));
+    assert_agrees(&daemon, &jvm, &pauses, STEPS);
+    wait_until_perfdata_has(&daemon, &jvm, pauses.len());
 }
 
 #[test]
@@ -308,10 +315,12 @@ fn perfdata_counts_the_pauses_that_an_asynchronous_log_drops() {
     });
     jvm.exit();
     let all = Some(dropped(&jvm));
-    let scrape = daemon.wait_for(jvm.pid(), "the drops are counted", |scrape| {
-        scrape.value("gc_log_dropped_lines_total") == all
-    });
+    let scrape =
+        daemon.wait_for(jvm.pid(), "the drops and the logged pauses are counted", |scrape| {
+            scrape.value("gc_log_dropped_lines_total") == all
+                && scrape.value(HISTOGRAM[0]) >= scrape.value(STEPS[0])
+        });
     let [counted, collections, explained] =
         [HISTOGRAM[0], "gc_collections_total", STEPS[0]].map(|name| scrape.number(name));
-    assert!(counted > 0.0 && counted == collections && explained <= counted, "{scrape}");
+    assert!(explained > 0.0 && counted == collections, "{scrape}");
 }

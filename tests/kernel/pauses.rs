@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde_json::Value;
 use tenured_testkit::{Cgroup, Daemon, Hog, Jdk, Jvm, assert_close, need, wait_until};
 
-use crate::{finding, quick_daemon, wait_for_finding};
+use crate::{finding, quick_daemon};
 
 const HEAP: &str = "-Xms128m -Xmx128m -Xmn64m -XX:SurvivorRatio=2 -XX:ParallelGCThreads=2";
 
@@ -25,8 +25,10 @@ fn part(daemon: &Daemon, jvm: &Jvm, name: &str) -> Option<f64> {
 fn the_parts_add_up_to_the_jvm_s_own_times_and_cpu_is_that_of_its_threads() {
     let daemon = quick_daemon().start();
     let mut jvm = collecting(&daemon, &need!(Jdk::find(25)), "-XX:+UseSerialGC");
-    daemon.wait_for(jvm.pid(), "it has paused", |scrape| {
-        scrape.value("gc_collections_total") > Some(10.0)
+    // Pauses that a late poll finds together have no parts.
+    daemon.wait_for(jvm.pid(), "nearly all of its pauses were seen singly", |scrape| {
+        let estimated = scrape.value("gc_pauses_estimated_total").unwrap_or(0.0);
+        scrape.value("gc_collections_total") > Some(10.0 * (estimated + 1.0))
     });
     jvm.run("survivors 0");
 
@@ -55,7 +57,11 @@ fn a_quota_is_named_with_the_threads_that_would_fit_it() {
     assert_eq!(finding(&daemon, &jvm, "cpu_throttled"), None);
 
     cgroup.limit(Some(5));
-    let found = wait_for_finding(&daemon, &jvm, "cpu_throttled");
+    // A throttled pause can raise the finding before the next sample has the quota.
+    let found = wait_until("the finding has the quota", || {
+        let has_quota = |found: &Value| found["evidence"]["cpu_limit_cores"].is_number();
+        finding(&daemon, &jvm, "cpu_throttled").filter(has_quota)
+    });
     assert_eq!(found["evidence"]["cpu_limit_cores"], 0.05);
     assert!(found["advice"].as_str().unwrap().contains("-XX:ParallelGCThreads=1"));
     assert_eq!(daemon.scrape_with("pid", jvm.pid()).value("cpu_limit_cores"), Some(0.05));
@@ -67,13 +73,12 @@ fn a_busy_host_is_named_and_is_no_quota() {
     let daemon = quick_daemon().start();
     let jvm = collecting(&daemon, &need!(Jdk::find(11)), "-XX:+UseParallelGC");
     // In short bursts, so that a failure does not hold the machine for long.
-    wait_until("it is starved", || {
+    wait_until("it is starved, and has waited for longer than is unexplained", || {
         let _hog = Hog::start(4, Duration::from_secs(1));
         std::thread::sleep(Duration::from_secs(1));
-        finding(&daemon, &jvm, "cpu_starved")
+        let [waited, other] = ["cpu_wait", "other"].map(|name| part(&daemon, &jvm, name));
+        finding(&daemon, &jvm, "cpu_starved").filter(|_| waited > other)
     });
-    let [waited, other] = ["cpu_wait", "other"].map(|name| part(&daemon, &jvm, name).unwrap());
-    assert!(waited > other, "{waited} s of waiting, and {other} s unexplained");
     assert_eq!(finding(&daemon, &jvm, "cpu_throttled"), None);
 }
 

@@ -39,19 +39,22 @@ fn assert_publishes_what_cpython_counts(python: impl FnOnce(&Path) -> Command) {
     let collected: f64 = by_generation(program.ask("since_start('collected')")).iter().sum();
     let counts = by_generation(program.ask("gc.get_count()"));
 
-    let scrape = daemon.wait_for(program.pid(), "every pause is counted", |scrape| {
+    let gauge = |scrape: &Scrape, n, what| {
+        total(scrape, "policy_value", "name", &format!("generation_{n}_{what}"))
+    };
+    let what = format!("every pause is counted, and the generations' counts are {counts:?}");
+    let scrape = daemon.wait_for(program.pid(), &what, |scrape| {
         scrape.value("gc_pause_seconds_count") == Some(counted.iter().sum())
             && total(scrape, "policy_value_total", "name", "collected_objects") == collected
+            && [gauge(scrape, 1, "count"), gauge(scrape, 2, "count")] == counts[1..]
     });
     assert_eq!(pauses(&scrape, "young"), counted[0] + counted[1]);
     assert_eq!(pauses(&scrape, "full"), counted[2]);
-    let gauge = |n, what| total(&scrape, "policy_value", "name", &format!("generation_{n}_{what}"));
     for (n, threshold) in [500.0, 7.0, 3.0].into_iter().enumerate() {
         let step = format!("generation_{n}");
         assert_eq!(total(&scrape, "gc_step_pauses_total", "step", &step), counted[n]);
-        assert_eq!(gauge(n, "threshold"), threshold);
+        assert_eq!(gauge(&scrape, n, "threshold"), threshold);
     }
-    assert_eq!([gauge(1, "count"), gauge(2, "count")], counts[1..]);
     assert_eq!(scrape.value("gc_pauses_estimated_total"), Some(0.0));
     assert_eq!(scrape.value("promoted_bytes_total"), None);
     assert_eq!(scrape.info("runtime"), "cpython");

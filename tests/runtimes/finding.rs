@@ -97,7 +97,7 @@ fn a_script_that_ends_in_exec_is_found() {
     let (interpreter, sandbox) = (need!(cpython::newest()), need!(Sandbox::new()));
     let daemon = sandbox.daemon(TENURED).start();
     let mut command = sandbox.command("sh");
-    command.args(["-c", r#"sleep 1.5; exec "$0" -c 'input()'"#]).arg(interpreter);
+    command.args(["-c", r#"sleep 0.7; exec "$0" -c 'input()'"#]).arg(interpreter);
     let script = Child::spawn(command.stdin(Stdio::piped()).stderr(Stdio::null()));
     daemon.watches(script.inner_pids().1);
 }

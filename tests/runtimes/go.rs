@@ -4,7 +4,9 @@ use std::fs::{self, File};
 use std::path::Path;
 
 use tempfile::TempDir;
-use tenured_testkit::{Child, Sandbox, Scrape, assert_close, get, go_puppet, need, tool};
+use tenured_testkit::{
+    Child, Sandbox, Scrape, assert_close, get, go_puppet, need, tool, wait_until,
+};
 
 use crate::rig::{Answer, Puppet, TENURED, counted, while_stopped};
 
@@ -73,7 +75,13 @@ fn assert_stops_agree(series: &Scrape, own: &Answer) {
 fn assert_read_as_it_reports(release: &str, flags: &[&str]) {
     let (program, sandbox) = (need!(go_puppet(release, flags)), need!(Sandbox::new()));
     let (daemon, dir) = (sandbox.daemon(TENURED).start(), TempDir::new().unwrap());
-    let trace = || fs::read_to_string(dir.path().join("trace")).unwrap();
+    // A cycle's line is written in pieces, and after the cycle has ended.
+    let trace = |own: &Answer| {
+        wait_until("the trace has every cycle", || {
+            let trace = fs::read_to_string(dir.path().join("trace")).unwrap();
+            (trace.matches('\n').count() as f64 >= own["count"]).then_some(trace)
+        })
+    };
     let mut command = sandbox.command(program);
     command.stderr(File::create(dir.path().join("trace")).unwrap());
     let mut puppet = Puppet::start(command.env("GODEBUG", "gctrace=1").env("GOMAXPROCS", "3"));
@@ -92,7 +100,7 @@ fn assert_read_as_it_reports(release: &str, flags: &[&str]) {
         puppet.ask("report")
     });
     let series = counted(&daemon, puppet.pid, own["count"]);
-    assert_agrees(&series, &own, &trace());
+    assert_agrees(&series, &own, &trace(&own));
     assert_stops_agree(&series, &own);
     assert_eq!(series.number("gc_pauses_estimated_total"), 0.0);
     assert_eq!(series.number("runtime_processors"), 3.0);
@@ -107,7 +115,7 @@ fn assert_read_as_it_reports(release: &str, flags: &[&str]) {
         puppet.ask("report")
     });
     let series = counted(&daemon, puppet.pid, own["count"]);
-    assert_agrees(&series, &own, &trace());
+    assert_agrees(&series, &own, &trace(&own));
     assert_eq!(series.number("gc_pauses_estimated_total"), 300.0 - 256.0);
     assert_eq!(series.number("heap_max_bytes"), 100_000.0 * 1024.0);
     assert_eq!(series.value("heap_goal_growth_ratio"), None);

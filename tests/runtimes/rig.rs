@@ -7,7 +7,7 @@ use std::process::Command;
 
 use rustix::process::{Pid, Signal, kill_process};
 use serde_json::Value;
-use tenured_testkit::{Daemon, Program, Sandbox, Scrape, stop};
+use tenured_testkit::{Daemon, Program, Sandbox, Scrape, stop, wait_until};
 
 pub const TENURED: &str = env!("CARGO_BIN_EXE_tenured");
 
@@ -53,12 +53,16 @@ pub fn python(sandbox: &Sandbox, interpreter: &Path) -> Command {
 
 /// Runs `meanwhile` while one of the test's own processes stands still.
 pub fn while_stopped<T>(outer_pid: u32, meanwhile: impl FnOnce() -> T) -> T {
+    // `nsenter` stops with its child, and wakes that child when it is woken itself.
+    let nsenter: u32 = status_line(outer_pid, "PPid:").trim().parse().unwrap();
+    let wait_until_nsenter_is = |state| {
+        wait_until(state, || status_line(nsenter, "State:").contains(state).then_some(()));
+    };
     stop(outer_pid);
+    wait_until_nsenter_is("stopped");
     let result = meanwhile();
-    kill_process(Pid::from_raw(outer_pid.cast_signed()).unwrap(), Signal::CONT).unwrap();
-    // `nsenter` stops with its child, and must be woken too.
-    let parent = status_line(outer_pid, "PPid:").trim().parse().unwrap();
-    kill_process(Pid::from_raw(parent).unwrap(), Signal::CONT).unwrap();
+    kill_process(Pid::from_raw(nsenter.cast_signed()).unwrap(), Signal::CONT).unwrap();
+    wait_until_nsenter_is("sleeping");
     result
 }
 

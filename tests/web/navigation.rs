@@ -13,8 +13,9 @@ use crate::{assert_has, secluded};
 fn the_reader_never_loses_their_place() {
     let browser = need!(Browser::start());
     let daemon = secluded().start();
-    let [healthy, mut stuck] =
-        ["critical-payments", "stuck"].map(|name| Runtime::start(&daemon, name));
+    // A process's first publisher has the bare pid, which as a filter would match all the others.
+    let [mut stuck, healthy] =
+        ["stuck", "critical-payments"].map(|name| Runtime::start(&daemon, name));
     let _crowd = crowd(&daemon, 40);
     stuck.hang();
     browser.open(&daemon.url);

@@ -65,9 +65,10 @@ impl Runtime {
         let latest = || daemon.detail(&self.pid)["pauses"].as_array()?.last()?["id"].as_u64();
         for batch in millis.chunks(50) {
             let expected = latest().unwrap_or(0) + batch.len() as u64;
-            for &length in batch {
-                let length = Duration::from_millis(length);
-                self.writer.past(Kind::Young, Timestamp::now(), length).commit();
+            // Not by the clock each time, or a slow sleep would move them apart on the page.
+            let starts = (Timestamp::now().as_nanos()..).step_by(1_000_000);
+            for (start, &length) in starts.map(Timestamp::from_nanos).zip(batch) {
+                self.writer.past(Kind::Young, start, Duration::from_millis(length)).commit();
                 std::thread::sleep(Duration::from_millis(1));
             }
             wait_until("the daemon has the pauses", || (latest() == Some(expected)).then_some(()));

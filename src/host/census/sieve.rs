@@ -100,9 +100,10 @@ impl Sieve {
 #[cfg(test)]
 mod tests {
     use std::process::Command;
+    use std::{env, fs};
 
     use rustix::fs::{CWD, OFlags};
-    use tenured_testkit::Child;
+    use tenured_testkit::{Child, wait_until};
 
     use super::*;
     use crate::host::process::open_at;
@@ -112,6 +113,10 @@ mod tests {
         let children = [(); 3].map(|()| Child::spawn(Command::new("sleep").arg("600")));
         let mut ids = children.each_ref().map(|child| child.id());
         ids.sort_unstable();
+        // `spawn` returns a moment before the child has its new executable.
+        let has_execed =
+            |id| fs::read_link(format!("/proc/{id}/exe")).ok() != env::current_exe().ok();
+        wait_until("all run `sleep`", || ids.into_iter().all(has_execed).then_some(()));
         let (proc, mut sieve) = (open_at(CWD, "/proc", OFlags::PATH).unwrap(), Sieve::default());
         [&ids[..], &[], &[]].map(|swept| {
             let picks = sieve.sift(&proc, swept.iter().copied());

@@ -61,10 +61,11 @@ pub fn run(jdk: &Jdk, prometheus: &Path, warm_up: Duration, kills: u32) {
         assert!(0.0 < rise && rise <= published as f64, "{counter} rose by {rise} of {published}");
         println!("{counter} rose by {rise} in {published} pauses");
     }
-    // That the daemon was down is true, and a busy machine can keep it down for five seconds.
+    // A busy machine can keep the daemon down for five seconds, or starve the JVM: those are true.
     // So are the resting publisher's failures: by the daemon's clock, which is not sped up, they
     // are recent. A burst would turn that alert into the one about full collections.
-    let true_ones = "TenuredDown|TenuredRepeatedEvacuationFailures";
+    let true_ones =
+        "TenuredDown|TenuredCpuStarved|TenuredHostStall|TenuredRepeatedEvacuationFailures";
     let alerts =
         prometheus.query(&format!("ALERTS{{alertstate='firing',alertname!~'{true_ones}'}}[1h]"));
     assert!(alerts.is_empty(), "false alerts: {alerts:#?}");
