@@ -51,9 +51,9 @@ pub static HEAP_FULL: Rule = Rule {
     topic: Topic::Headroom,
     holds_when: "Three old collections in a row left 90% of the heap or of its old generation in \
         use, or one full collection left 95%. If the heap's limit is not known, the heap counts \
-        as full when it no longer grows. The finding is critical at 97%, when pauses take a tenth \
-        of the time, when a rise of live data has filled the heap, and for 10 minutes after the \
-        heap has run out.",
+        as full when it no longer grows. The finding is critical if any one of these holds: 97% is \
+        in use, pauses take a tenth of the time, a rise of live data has filled the heap, or the \
+        heap ran out in the last 10 minutes.",
     runbook: "If `heap_growing` holds too, it is a leak. Otherwise the heap is too small for \
         this program, and needs two to three times its live data.",
     lingers: Duration::from_secs(60),
