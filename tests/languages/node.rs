@@ -201,7 +201,8 @@ fn lifetime_totals_outlive_the_daemon() {
 
     program.ask("allocate(2)");
     let second = daemon!().area(area.path()).start();
-    let types = program.ask("allocate(2); gc(); profiler.stop().statistics.map((it) => it.gcType)");
+    let types =
+        program.ask("allocate(2); gc(); profiler.stop().statistics.map((pause) => pause.gcType)");
     let profiled = ["Scavenge", "MarkSweepCompact"].map(|text| count(&types.to_string(), text));
     let scrape =
         second.wait_for(program.pid(), &format!("the totals are {profiled:?}"), |scrape| {

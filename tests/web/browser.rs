@@ -103,7 +103,7 @@ impl Browser {
         Some(self.evaluate(
             "axe.run({resultTypes: ['violations'], preload: false}).then(({violations}) => violations
                 .filter(({impact}) => impact == 'serious' || impact == 'critical')
-                .flatMap(({id, nodes}) => nodes.map((it) => `${id}: ${it.html} ${it.failureSummary}`)))",
+                .flatMap(({id, nodes}) => nodes.map((node) => `${id}: ${node.html} ${node.failureSummary}`)))",
         ))
     }
 
@@ -133,7 +133,8 @@ impl Browser {
     /// The left, top, width and height of the first match, in the window.
     pub fn bounds(&self, selector: &str) -> [f64; 4] {
         let bounds = format!("document.querySelector({}).getBoundingClientRect()", json!(selector));
-        let bounds = self.evaluate(&format!("(it => [it.x, it.y, it.width, it.height])({bounds})"));
+        let bounds =
+            self.evaluate(&format!("(box => [box.x, box.y, box.width, box.height])({bounds})"));
         serde_json::from_value(bounds).unwrap()
     }
 
@@ -157,7 +158,8 @@ impl Browser {
     /// The text of each visible match.
     pub fn texts(&self, selector: &str) -> Vec<String> {
         let all = format!("[...document.querySelectorAll({})]", json!(selector));
-        let texts = format!("{all}.filter(it => it.checkVisibility()).map(it => it.innerText)");
+        let texts =
+            format!("{all}.filter(node => node.checkVisibility()).map(node => node.innerText)");
         serde_json::from_value(self.evaluate(&texts)).unwrap()
     }
 

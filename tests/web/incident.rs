@@ -67,7 +67,7 @@ fn each_cause_and_its_advice_are_one_click_from_the_table() {
     {
         browser.open(&table);
         let link = format!(
-            "[...document.links].find(it => it.closest('#rows') && it.text == '{application}')"
+            "[...document.links].find(link => link.closest('#rows') && link.text == '{application}')"
         );
         browser.wait_until(&format!("{link} !== undefined"));
         browser.evaluate(&format!("{link}.click()"));
@@ -120,7 +120,7 @@ fn the_cost_of_a_refresh_with_a_thousand_runtimes() {
         let mut metrics = metrics["metrics"].as_array().unwrap().iter();
         metrics.find(|metric| metric["name"] == "ThreadTime").unwrap()["value"].as_f64().unwrap()
     };
-    let listings = "performance.getEntriesByType('resource').filter(it => it.name.endsWith('/runtimes')).length";
+    let listings = "performance.getEntriesByType('resource').filter(entry => entry.name.endsWith('/runtimes')).length";
     let (before, first) = (busy_seconds(), browser.evaluate(listings).as_u64().unwrap());
     thread::sleep(Duration::from_secs(6) * REFRESHES);
     let refreshes = browser.evaluate(listings).as_u64().unwrap() - first;

@@ -11,9 +11,9 @@ const LONG_PHASE: &str = "clear_logged_cards_and_redirty_after_evacuation";
 
 /// The visible elements whose text is wider than they are, or that stick out of the window.
 const CUT_OFF: &str = "[...document.querySelectorAll('main :is(td, small, .notice, h1, dd)')]
-    .filter((it) => it.checkVisibility() && !it.closest('.scrolls'))
-    .filter((it) => it.scrollWidth > it.clientWidth + 1 || it.getBoundingClientRect().right > innerWidth)
-    .map((it) => it.innerText)";
+    .filter((node) => node.checkVisibility() && !node.closest('.scrolls'))
+    .filter((node) => node.scrollWidth > node.clientWidth + 1 || node.getBoundingClientRect().right > innerWidth)
+    .map((node) => node.innerText)";
 
 #[test]
 fn it_is_legible_at_any_width_and_in_either_theme() {

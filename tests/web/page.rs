@@ -85,9 +85,9 @@ fn it_follows_a_real_jvm_and_the_demo_from_behind_a_path_prefix() {
         });
         browser.click(".brand");
     }
-    let requests = "performance.getEntriesByType('resource').map(it => it.name)";
+    let requests = "performance.getEntriesByType('resource').map(entry => entry.name)";
     assert_eq!(
-        browser.evaluate(&format!("{requests}.filter(it => !it.startsWith('{url}'))")),
+        browser.evaluate(&format!("{requests}.filter(name => !name.startsWith('{url}'))")),
         json!([])
     );
     assert_eq!(browser.console(), json!([]));
@@ -110,7 +110,7 @@ fn it_goes_from_no_runtimes_to_a_hostile_one_to_a_thousand_to_no_daemon() {
     assert_eq!(browser.evaluate("document.querySelectorAll('main img').length"), 0);
     // The daemon has already blunted the escape codes, so the page's own guard needs a direct test.
     let guarded =
-        r"import('./static/js/dom.js').then(it => it.el('p', 'a\x1b\u202eb').textContent)";
+        r"import('./static/js/dom.js').then(dom => dom.el('p', 'a\x1b\u202eb').textContent)";
     assert_eq!(browser.evaluate(guarded), r"a\u{1b}\u{202e}b");
 
     let _crowd = crowd(&daemon, 999);
