@@ -29,7 +29,7 @@ pub struct Target {
     pub run: fn(&[u8]) -> usize,
 }
 
-pub const TARGETS: [Target; 16] = [
+pub const TARGETS: [Target; 17] = [
     container::TARGET,
     proc::MAPS,
     proc::CGROUP,
@@ -44,6 +44,7 @@ pub const TARGETS: [Target; 16] = [
     shape::CSV,
     shape::JSON,
     shape::WRAPPED,
+    shape::PACKED,
     log::TARGET,
     page::TARGET,
 ];

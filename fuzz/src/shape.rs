@@ -1,8 +1,11 @@
 //! A log as a log store or a terminal has left it. What `analyze` does to undo that must not depend
 //! on where its reads end.
 
+use std::io::Write;
+use std::process::{Command, Stdio};
+
 use serde_json::json;
-use tenured::analyze::input::shape::{Filter, csv, json, wrapped};
+use tenured::analyze::input::shape::{self, Filter, csv, json, wrapped};
 
 use super::log::SHORT_LOGS;
 use super::{Target, halves};
@@ -23,6 +26,15 @@ pub const WRAPPED: Target = Target {
     seeds: folded,
     run: |input| undo(wrapped::detect, input),
 };
+
+/// The whole way in for one file, which also undoes compression and a backward order of lines.
+pub const PACKED: Target = Target { name: "packed", max_len: MAX_LEN, seeds: packed, run: unpack };
+
+/// Returns how many bytes came out, or 0 if the file was refused.
+fn unpack(input: &[u8]) -> usize {
+    let mut len = 0;
+    shape::read(input, &mut |text| len += text.trim_ascii().len()).map_or(0, |()| len)
+}
 
 /// Returns how many bytes the filter passed on.
 fn undo<F: Filter + Clone>(detect: fn(&[u8]) -> Option<F>, input: &[u8]) -> usize {
@@ -65,4 +77,17 @@ fn folded() -> Vec<Vec<u8>> {
     let [cut, _] = rewritten("", |line| fold(line, 44));
     let between_words = rewritten("", |line| fold(line, line[..56].rfind(' ').unwrap()));
     between_words.into_iter().chain([cut]).collect()
+}
+
+fn packed() -> Vec<Vec<u8>> {
+    let backwards = ["0.9", "0.4", "0.1"].map(|time| SHORT_LOGS[1][0].replacen("0.1", time, 1));
+    let backwards = backwards.join("\n").into_bytes();
+    let pack = |program| {
+        let mut command = Command::new(program);
+        let mut packer =
+            command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().expect(program);
+        packer.stdin.take().unwrap().write_all(&backwards).unwrap();
+        packer.wait_with_output().unwrap().stdout
+    };
+    ["gzip", "xz", "zstd", "bzip2", "cat"].map(pack).into()
 }

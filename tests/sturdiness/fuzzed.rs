@@ -5,10 +5,14 @@
 mod targets;
 
 use targets::TARGETS;
+use tenured_testkit::{need, tool};
 
 /// A seed that stops at a checksum or a bad offset would leave the fuzzer with nothing to go on.
 #[test]
 fn every_target_understands_its_seeds() {
+    for packer in ["gzip", "xz", "zstd", "bzip2"] {
+        need!(tool(packer));
+    }
     for target in TARGETS {
         let (name, seeds) = (target.name, (target.seeds)());
         let longest = seeds.iter().map(Vec::len).max().unwrap();
