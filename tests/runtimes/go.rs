@@ -53,21 +53,24 @@ fn assert_agrees(series: &Scrape, own: &Answer, trace: &str) {
     }
 }
 
-fn assert_stops_agree(series: &Scrape, own: &Answer) {
-    for (metric, reason, name) in [
-        ("stop_seconds", "gc", "/sched/pauses/total/gc:seconds"),
-        ("stop_seconds", "other", "/sched/pauses/total/other:seconds"),
-        ("time_to_stop_seconds", "gc", "/sched/pauses/stopping/gc:seconds"),
-        ("time_to_stop_seconds", "other", "/sched/pauses/stopping/other:seconds"),
+fn assert_stops_agree(series: &Scrape, own: &Answer, minor: u32) {
+    let stops_for_gc = if (20..22).contains(&minor) {
+        "/gc/pauses:seconds"
+    } else {
+        "/sched/pauses/total/gc:seconds"
+    };
+    for (metric, reason, name, since) in [
+        ("stop_seconds", "gc", stops_for_gc, 20),
+        ("stop_seconds", "other", "/sched/pauses/total/other:seconds", 22),
+        ("time_to_stop_seconds", "gc", "/sched/pauses/stopping/gc:seconds", 22),
+        ("time_to_stop_seconds", "other", "/sched/pauses/stopping/other:seconds", 22),
     ] {
-        let has_one =
-            own.contains_key("/cpu/classes/gc/total:cpu-seconds") && name.contains("total/gc");
-        let name = if own.contains_key(name) || !has_one { name } else { "/gc/pauses:seconds" };
         let ours = series.with("reason", reason);
         assert_eq!(ours.value(&format!("{metric}_count")), own.get(name).copied(), "{name}");
-        if let Some(sum) = ours.value(&format!("{metric}_sum")) {
+        assert_eq!(own.contains_key(name), minor >= since, "{name}");
+        if own.contains_key(name) {
             let [least, most] = ["least", "most"].map(|end| own[&format!("{name}:{end}")]);
-            assert_close(name, sum, least.midpoint(most), 1e-6);
+            assert_close(name, ours.number(&format!("{metric}_sum")), least.midpoint(most), 1e-6);
         }
     }
 }
@@ -101,7 +104,7 @@ fn assert_read_as_it_reports(release: &str, flags: &[&str]) {
     });
     let series = counted(&daemon, puppet.pid, own["count"]);
     assert_agrees(&series, &own, &trace(&own));
-    assert_stops_agree(&series, &own);
+    assert_stops_agree(&series, &own, release.trim_start_matches("1.").parse().unwrap());
     assert_eq!(series.number("gc_pauses_estimated_total"), 0.0);
     assert_eq!(series.number("runtime_processors"), 3.0);
     assert_eq!(series.number("heap_goal_growth_ratio"), 1.0);

@@ -103,10 +103,10 @@ fn assert_agrees(browser: &Browser, json: &Value) {
     }
 
     let (rules, verdict) = (browser.texts(".finding h3 code"), browser.wait_for(".verdict", ""));
-    for finding in json["diagnosis"].as_array().unwrap() {
-        assert!(rules.iter().any(|rule| finding["rule"] == **rule), "{rules:?}");
-    }
-    if let Some(advice) = json["diagnosis"][0]["advice"].as_str() {
+    let findings = json["diagnosis"].as_array().unwrap();
+    let expected = Vec::from_iter(findings.iter().map(|found| found["rule"].as_str().unwrap()));
+    assert_eq!(rules, expected);
+    for advice in findings.iter().map(|finding| finding["advice"].as_str().unwrap()) {
         assert_has(&verdict, advice.split('`').next().unwrap().trim());
     }
     let is_drawn = "canvas => canvas.getContext('2d').getImageData(0, 0, canvas.width, canvas.height).data.some(Boolean)";
@@ -153,6 +153,7 @@ fn a_report_shows_the_numbers_of_the_json_and_can_be_explored_anywhere() {
     let json = analyze(&page, &log, None);
     open(&browser, &page);
     assert_agrees(&browser, &json);
+    browser.wait_for(".finding", "long_pause");
     browser.wait_for(".status", "19,992 pauses, drawn by their extremes");
     browser.click(".longest a");
     browser.wait_until("/^\\dm.*to \\dm/.test(document.querySelector('.status').innerText)");
