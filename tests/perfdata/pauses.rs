@@ -78,6 +78,34 @@ fn settle(daemon: &Daemon, jvm: &mut Jvm, groups: &[Vec<&str>]) -> Vec<(Tally, T
     })
 }
 
+/// Makes a dozen more pauses of a kind, and lets the daemon catch up between them.
+fn make_pauses(daemon: &Daemon, jvm: &mut Jvm, kind: &str, groups: &[Vec<&str>]) {
+    let enough = logged(jvm, &[kind]).0 + 12.0;
+    while logged(jvm, &[kind]).0 < enough {
+        jvm.run(if kind == "full" { "gc" } else { "allocate 24 25" });
+        settle(daemon, jvm, groups);
+    }
+}
+
+/// Each pause that the daemon keeps, or each run of estimated ones, beside its seconds in the log.
+fn latest_beside_the_logs(daemon: &Daemon, jvm: &mut Jvm, kinds: &[&str]) -> Vec<(Tally, f64)> {
+    let (ours, mut theirs) = wait_until("the daemon has read all that is logged", || {
+        let before = logged(jvm, kinds).0;
+        let counted = exported(&daemon.scrape_with("pid", jvm.pid()), kinds, HISTOGRAM).0;
+        let (detail, mut theirs) = (daemon.detail(jvm.pid()), oracle::pauses(jvm.output()));
+        theirs.retain(|pause| kinds.contains(&pause.kind));
+        (counted == before && theirs.len() as f64 == before).then_some((detail, theirs))
+    });
+    let ours = ours["pauses"].as_array().unwrap().iter().rev();
+    let ours = ours.filter(|pause| kinds.iter().any(|kind| pause["kind"] == *kind));
+    ours.map(|pause| {
+        let [count, mean] = ["count", "duration_seconds"].map(|name| pause[name].as_f64().unwrap());
+        let same = theirs.drain(theirs.len() - count as usize..);
+        ((count, count * mean), same.map(|pause| pause.seconds).sum())
+    })
+    .collect()
+}
+
 fn agrees_with_the_log_and_jstat(jdk: &Jdk, options: &str, kinds: &[&str]) {
     let daemon = daemon!().start();
     // Without details, Serial and CMS on 8 log only the compacting part of a full collection.
@@ -94,29 +122,24 @@ fn agrees_with_the_log_and_jstat(jdk: &Jdk, options: &str, kinds: &[&str]) {
         false => kinds.iter().map(|&kind| vec![kind]).collect(),
     };
 
-    // The log's stopwatch runs a little longer than perfdata's, and a JVM that loses the CPU in
-    // between logs too much. So one round has to show that the two time the same thing. The counts
-    // must agree in every round, and the totals of all rounds must be perfdata's own.
-    let mut before = settle(&daemon, &mut jvm, &groups);
-    let mut agreed = vec![false; groups.len()];
-    wait_until("the totals agree with the log's", || {
-        let cycles = logged(&mut jvm, &["cycle"]).0;
-        jvm.run("retain 32");
-        jvm.run("allocate 160 25");
-        while kinds.contains(&"cycle") && logged(&mut jvm, &["cycle"]).0 < cycles + 2.0 {
-            jvm.run("allocate 24 25 400");
+    jvm.run("retain 32");
+    jvm.run("allocate 24 25 400");
+    for group in &groups {
+        for &kind in kinds.iter().filter(|kind| group.contains(kind)) {
+            make_pauses(&daemon, &mut jvm, kind, &groups);
         }
-        ["gc", "release", "gc"].into_iter().for_each(|command| jvm.run(command));
-        let after = settle(&daemon, &mut jvm, &groups);
-        for (agreed, (before, after)) in agreed.iter_mut().zip(before.iter().zip(&after)) {
-            let count = after.1.0 - before.1.0;
-            let (ours, theirs) = (after.0.1 - before.0.1, after.1.1 - before.1.1);
-            *agreed |=
-                count > 0.0 && (ours - theirs).abs() <= f64::max(0.02 * theirs, count * 1e-4);
-        }
-        before = after;
-        agreed.iter().all(|&agreed| agreed).then_some(())
-    });
+        // A JVM that loses the CPU between the log's stopwatch and perfdata's logs too much. So
+        // only most of the single pauses must agree, and the totals must be perfdata's own.
+        let pairs = latest_beside_the_logs(&daemon, &mut jvm, group);
+        let is_close = |((count, ours), theirs): &&(Tally, f64)| {
+            (ours - theirs).abs() <= f64::max(0.02 * theirs, count * 1e-4)
+        };
+        let close = pairs.iter().filter(is_close).count();
+        assert!(2 * close > pairs.len(), "{group:?}: {pairs:?}");
+    }
+    // With the old generation empty, no cycle starts while jstat is compared.
+    ["release", "gc"].into_iter().for_each(|command| jvm.run(command));
+    settle(&daemon, &mut jvm, &groups);
 
     daemon.wait_for(jvm.pid(), "its pauses add up to its lifetime totals", |scrape| {
         groups.iter().all(|kinds| {
