@@ -13,7 +13,7 @@ fn it_acts_on_what_was_chosen() {
     a_row_keeps_the_focus_and_the_pointer_when_a_notice_appears_above(&browser, &daemon);
     a_latest_pause_keeps_the_pointer_when_newer_ones_arrive(&browser, &daemon);
     a_click_takes_the_nearest_dot(&browser, &daemon);
-    a_link_opens_its_own_pause_or_says_that_it_is_gone(&browser, daemon);
+    a_link_opens_its_own_pause_or_says_that_it_is_gone(&browser);
 }
 
 fn a_row_keeps_the_focus_and_the_pointer_when_a_notice_appears_above(
@@ -76,13 +76,14 @@ fn a_click_takes_the_nearest_dot(browser: &Browser, daemon: &Daemon) {
     }
 }
 
-fn a_link_opens_its_own_pause_or_says_that_it_is_gone(browser: &Browser, daemon: Daemon) {
+fn a_link_opens_its_own_pause_or_says_that_it_is_gone(browser: &Browser) {
     let area = tempfile::tempdir().unwrap();
-    let listen_address = daemon.address().to_owned();
-    drop(daemon);
-    let start =
-        || secluded().area(area.path()).env("TENURED_WEB_LISTEN_ADDRESS", &listen_address).start();
-    let daemon = start();
+    let start = |address: &str| {
+        secluded().area(area.path()).env("TENURED_WEB_LISTEN_ADDRESS", address).start()
+    };
+    // No other test listens on this address, so the port stays free while the daemon is down.
+    let daemon = start("127.0.0.76:0");
+    let address = daemon.address().to_owned();
     let mut runtime = Runtime::start(&daemon, "links");
     runtime.burst(&daemon, &[7, 93]);
     browser.open(&format!("{}/#pid={}", daemon.url, runtime.pid));
@@ -104,7 +105,7 @@ fn a_link_opens_its_own_pause_or_says_that_it_is_gone(browser: &Browser, daemon:
     assert_has(&open_afresh(&short), "no longer kept");
 
     drop(daemon);
-    let daemon = start();
+    let daemon = start(&address);
     runtime.burst(&daemon, &[5, 5]);
     assert_has(&open_afresh(&long), "no longer kept");
 }
