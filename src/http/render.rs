@@ -30,8 +30,6 @@ const BUDGET: usize = 16 << 20;
 /// servers and a person do not cut each other off.
 const ALWAYS_KEPT: usize = 3;
 
-const GZIP_LEVEL: u32 = 2;
-
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Encoding {
     Identity,
@@ -130,7 +128,7 @@ fn encode(
     match encoding {
         Encoding::Identity => render(&mut bytes)?,
         Encoding::Gzip => {
-            let gzip = GzEncoder::new(&mut bytes, Compression::new(GZIP_LEVEL));
+            let gzip = GzEncoder::new(&mut bytes, Compression::fast());
             // Renderers write a word at a time, and each call into deflate is dear.
             let mut buffered = BufWriter::with_capacity(32 << 10, gzip);
             render(&mut buffered)?;
