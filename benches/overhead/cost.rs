@@ -77,25 +77,31 @@ pub fn hundred_runtimes() {
 pub fn thousand_jvms() {
     const MOST_PERCENT: f64 = 5.0;
     const PAUSE_PERIOD: Duration = Duration::from_secs(10);
-    let [hundred, thousand] = [100, 1000].map(|count| {
-        let pausers = (0..count).map(|_| StandIn::start());
-        let pausers = pausers.map(|jvm| move || jvm.pause(Duration::from_millis(3))).collect();
-        let daemon = load::daemon();
-        load::wait_for_runtimes(&daemon, count);
-        let _metronome = Metronome::start(pausers, PAUSE_PERIOD);
-        sleep(WARM_UP);
-        let pauses = || daemon.scrape().value("gc_pause_seconds_count").unwrap();
-        let (before, began) = (pauses(), Instant::now());
-        let [used] = usage::during([daemon.process.id()], || usage::scrape_steadily(&daemon, 3));
-        let made = count as f64 * began.elapsed().div_duration_f64(PAUSE_PERIOD);
-        assert!(pauses() - before > 0.8 * made, "the stand-ins' pauses were not seen");
-        (used, usage::scrape_millis(&daemon.url, Format::Text))
-    });
-    let Usage { cpu_percent, memory_mib, .. } = thousand.0;
+    const JVMS: usize = 1000;
+    let pausers = (0..JVMS).map(|_| StandIn::start());
+    let pausers = pausers.map(|jvm| move || jvm.pause(Duration::from_millis(3))).collect();
+    let daemon = load::daemon();
+    let tenth = load::watching_everything().env("TENURED_COLLECTOR_MAX_RUNTIMES", "100").start();
+    load::wait_for_runtimes(&daemon, JVMS);
+    load::wait_for_runtimes(&tenth, JVMS / 10);
+    let _metronome = Metronome::start(pausers, PAUSE_PERIOD);
+    sleep(WARM_UP);
+
+    let pauses = || daemon.scrape().value("gc_pause_seconds_count").unwrap();
+    let (before, began) = (pauses(), Instant::now());
+    let [Usage { cpu_percent, memory_mib, .. }] =
+        usage::during([daemon.process.id()], || usage::scrape_steadily(&daemon, 3));
+    let made = JVMS as f64 * began.elapsed().div_duration_f64(PAUSE_PERIOD);
+    assert!(pauses() - before > 0.8 * made, "the stand-ins' pauses were not seen");
     let met = verdict(cpu_percent <= MOST_PERCENT);
     row("CPU, 1,000 JVMs", format!("{cpu_percent:.2} % (at most {MOST_PERCENT} %: {met})"));
     row("memory", format!("{memory_mib:.0} MiB"));
-    compare("a scrape", "ms", thousand.1, ("100 JVMs", hundred.1), 11.0);
+
+    let [all, some] = [&daemon, &tenth].map(|daemon| daemon.scrape().samples.len());
+    assert!(all > 9 * some, "{all} series against {some}");
+    let [thousand, hundred] =
+        usage::scrape_millis_in_turns([(&daemon.url, Format::Text), (&tenth.url, Format::Text)]);
+    compare("a scrape", "ms", thousand, ("100 JVMs", hundred), 11.0);
 }
 
 pub fn scaling() {

@@ -5,7 +5,7 @@ use std::process::{Command, Stdio};
 
 use tempfile::TempDir;
 use tenured::export::Format;
-use tenured_testkit::{Child, Jdk, Scrape, daemon, get, median, tool};
+use tenured_testkit::{Child, Jdk, Scrape, daemon, get, tool};
 
 use crate::{compare, load, row, usage, verdict};
 
@@ -38,14 +38,11 @@ pub fn beside_node_exporter() {
     let count = |page: &str| Scrape::parse(page).samples.len();
     let (series, peer_page) = (count(&ours), get(&format!("{peer_url}/metrics")).unwrap().1);
     assert!(series >= 10_000 && count(&peer_page) >= series, "{series} series");
-    // In turns, so that all three meet the same changes in the machine's speed.
-    let scrapes =
-        [(&daemon.url, Format::Text), (&daemon.url, Format::Protobuf), (&peer_url, Format::Text)];
-    let rounds = Vec::from_iter(
-        (0..5).map(|_| scrapes.map(|(url, format)| usage::scrape_millis(url, format))),
-    );
-    let [text, protobuf, theirs] =
-        [0, 1, 2].map(|which| median(rounds.iter().map(|round| round[which])));
+    let [text, protobuf, theirs] = usage::scrape_millis_in_turns([
+        (&daemon.url, Format::Text),
+        (&daemon.url, Format::Protobuf),
+        (&peer_url, Format::Text),
+    ]);
     compare(&format!("a scrape of {series} series"), "ms", text, ("node_exporter", theirs), 0.05);
     compare("the same in protobuf", "ms", protobuf, ("text", text), 1.0);
 }

@@ -67,3 +67,10 @@ pub fn scrape_steadily(daemon: &Daemon, times: usize) {
 pub fn scrape_millis(url: &str, format: Format) -> f64 {
     median((0..21).map(|_| fetch(url, format).as_secs_f64() * 1e3))
 }
+
+/// The same for several pages, taken in turns so that all meet the same changes in the machine's
+/// speed.
+pub fn scrape_millis_in_turns<const N: usize>(pages: [(&str, Format); N]) -> [f64; N] {
+    let rounds = [(); 5].map(|()| pages.map(|(url, format)| scrape_millis(url, format)));
+    std::array::from_fn(|page| median(rounds.iter().map(|round| round[page])))
+}
