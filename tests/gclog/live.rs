@@ -309,9 +309,11 @@ fn perfdata_counts_the_pauses_that_an_asynchronous_log_drops() {
     let dropped = |jvm: &Jvm| {
         oracle::numbers_if_any(&jvm.read("gc.log"), r"(\d+) messages dropped").iter().sum::<f64>()
     };
-    wait_until("it drops lines", || {
+    // A starved log thread can lose the last line of every pause, which leaves none to explain.
+    wait_until("it has dropped lines, and logged a pause to its end", || {
         jvm.run("allocate 30 1");
-        (dropped(&jvm) > 0.0).then_some(())
+        let ends = oracle::numbers_if_any(&jvm.read("gc.log"), r"Pause Young .*M\) ([\d.]+)ms");
+        (dropped(&jvm) > 0.0 && !ends.is_empty()).then_some(())
     });
     jvm.exit();
     let all = Some(dropped(&jvm));
